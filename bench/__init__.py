@@ -1,0 +1,1 @@
+"""Benchmarks of gpujoin against PostgreSQL and DuckDB; scripts/bench.sh runs them."""

@@ -1,0 +1,74 @@
+"""Runs the chosen suites and cases on one cluster. Fails if a case does; a missed goal does not."""
+
+import sys
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from .harness.bench import Bench, running_bench
+from .harness.errors import BenchError, exit_with
+from .harness.options import Options
+from .joins import workload as join_data
+from .ssb import workload as ssb_data
+from .suites import joins, live, scaling, ssb
+
+Case = TypeVar("Case")
+
+SUITES: dict[str, tuple[list[str], Callable[[float], float]]] = {
+    "ssb": (list(ssb.CASES), ssb_data.data_mb),
+    "live": (list(live.CASES), ssb_data.data_mb),
+    "joins": (list(joins.CASES), join_data.data_mb),
+    "scaling": (list(scaling.CASES), scaling.data_mb),
+}
+
+
+def _check_names(variable: str, names: list[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise BenchError(f'{variable} names "{name}"; the choices are: {" ".join(known)}')
+
+
+def _chosen_cases(options: Options) -> list[str]:
+    _check_names("SUITE", options.suites, list(SUITES))
+    cases = [case for suite in options.suites for case in SUITES[suite][0]]
+    _check_names("CASES", options.cases, cases)
+    return options.cases or cases
+
+
+def _run_cases(bench: Bench, names: list[str]) -> None:
+    """Only one data set exists at a time, which bounds shared_buffers and the disk space."""
+
+    def chosen(cases: Mapping[str, Case]) -> list[Case]:
+        return [case for name, case in cases.items() if name in names]
+
+    star_schema = ssb_data.Workload(bench, bench.options.scale)
+    for ssb_case in chosen(ssb.CASES) + chosen(live.CASES):
+        ssb_case(star_schema)
+    star_schema.dataset.drop()
+
+    with bench.duckdb() as duckdb:
+        join_tables = join_data.Workload(bench, duckdb)
+        for join_case in chosen(joins.CASES):
+            join_case(join_tables)
+        join_tables.dataset.drop()
+
+    for scaling_case in chosen(scaling.CASES):
+        scaling_case(bench)
+
+
+def main() -> None:
+    options = Options.from_environment()
+    cases = _chosen_cases(options)
+    if sys.argv[1:] == ["--check-options"]:
+        return
+    data_mb = max(SUITES[suite][1](options.scale) for suite in options.suites)
+    with running_bench(options, data_mb) as bench:
+        print(", ".join(f"{name} {value}" for name, value in bench.report.setup.items()))
+        print("The goals are for an H100 and 16 cores at SCALE=10.", flush=True)
+        _run_cases(bench, cases)
+    if failed := bench.report.failed_cases():
+        raise BenchError(f"failed cases: {' '.join(failed)}")
+    print("All answers agree, and the device ran every query.")
+
+
+if __name__ == "__main__":
+    exit_with(main)

@@ -1,0 +1,80 @@
+"""What a suite is handed: the options, the cluster and the report."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from .clients import Client, DuckDB, Psql, Run
+from .cluster import Cluster, running_cluster
+from .dataset import Dataset
+from .gpujoin import Gpujoin
+from .options import CORES, Options
+from .report import Report, progress
+from .timing import best_of
+
+
+@dataclass(frozen=True)
+class Bench:
+    options: Options
+    cluster: Cluster
+    report: Report
+
+    def session(self, dataset: Dataset) -> Gpujoin:
+        timeout = f"{self.options.timeout_s}s"
+        return Gpujoin(
+            self.cluster, {"search_path": dataset.search_path, "statement_timeout": timeout}
+        )
+
+    @contextmanager
+    def duckdb(self) -> Iterator[DuckDB | None]:
+        if self.options.duckdb:
+            with DuckDB(self.options.duckdb) as duckdb:
+                yield duckdb
+        else:
+            yield None
+
+    def best(self, client: Client, sql: str) -> Run:
+        return best_of(self.options.runs, partial(client.run, sql))
+
+    def best_disabled(self, session: Gpujoin, sql: str) -> Run:
+        return best_of(self.options.runs, partial(session.run_disabled, sql))
+
+    def save_plan(self, session: Gpujoin, name: str, sql: str) -> None:
+        if self.options.plans:
+            plan = session.query(f"EXPLAIN (ANALYZE) {sql}")
+            (self.options.plans / f"{name}.txt").write_text(f"{sql.strip()}\n\n{plan}\n")
+
+
+def _describe(options: Options, cluster: Cluster) -> dict[str, str]:
+    with Psql(cluster) as psql:
+        setup = {
+            "device": psql.query("SELECT name FROM gpujoin_devices"),
+            "cores": str(CORES),
+            "PostgreSQL": psql.query("SHOW server_version"),
+            "shared_buffers": psql.query("SHOW shared_buffers"),
+            "DuckDB": "not installed",
+            "scale": f"{options.scale:g}",
+            "runs": str(options.runs),
+        }
+    if options.duckdb:
+        with DuckDB(options.duckdb) as duckdb:
+            setup["DuckDB"] = duckdb.query("SELECT version()")
+    return setup
+
+
+@contextmanager
+def running_bench(options: Options, data_mb: float) -> Iterator[Bench]:
+    if options.plans:
+        options.plans.mkdir(parents=True, exist_ok=True)
+    if options.json:
+        options.json.parent.mkdir(parents=True, exist_ok=True)
+    progress("starting a throw-away cluster")
+    with running_cluster("bench", data_mb) as cluster:
+        with Psql(cluster) as psql:
+            psql.query("CREATE EXTENSION pg_prewarm")
+        try:
+            yield Bench(options, cluster, Report(_describe(options, cluster), options.json))
+        finally:
+            if options.plans:
+                (options.plans / "server.log").write_bytes(cluster.log())

@@ -1,0 +1,120 @@
+"""Long-lived psql and duckdb processes, timed alike: from sending a query to its last row."""
+
+import os
+import subprocess
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Self
+
+from .cluster import Cluster
+from .errors import BenchError
+from .options import CORES
+
+END_MARK = "-- end of result --"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Rows in any order, in a form that can be compared within this process."""
+
+    rows: int
+    digest: int
+    first_row: str = field(compare=False)
+
+    @staticmethod
+    def of(output: bytes) -> "Answer":
+        lines = output.splitlines()
+        return Answer(len(lines), sum(map(hash, lines)), lines[0].decode() if lines else "")
+
+    def __str__(self) -> str:
+        return f'{self.rows} rows starting with "{self.first_row}"'
+
+
+@dataclass(frozen=True)
+class Run:
+    ms: float
+    answer: Answer
+    counters: Counter[str] = field(default_factory=Counter)  # the rise in gpujoin_stats
+
+
+class Client:
+    """A command-line client that exits on an error, and starts afresh on the next request."""
+
+    def __init__(self, command: list[str], echo: str, environment: dict[str, str] | None) -> None:
+        self._command = command
+        self._echo = echo
+        self._environment = environment
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._process:
+            self._process.terminate()
+            self._process.communicate()
+            self._process = None
+
+    def _connect(self) -> subprocess.Popen[bytes]:
+        if not self._process:
+            self._process = subprocess.Popen(
+                self._command,
+                env=self._environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
+            self._exchange("SELECT 1")  # keeps the start-up out of the first timing
+        return self._process
+
+    def _exchange(self, sql: str) -> tuple[float, bytes]:
+        process = self._connect()
+        assert process.stdin and process.stdout
+        request = f"{sql.rstrip().rstrip(';')};\n{self._echo} '{END_MARK}'\n".encode()
+        mark = f"{END_MARK}\n".encode()
+        output = bytearray()
+
+        start = time.perf_counter()
+        with suppress(BrokenPipeError):  # the client's last words say why
+            os.write(process.stdin.fileno(), request)
+        while not output.endswith(mark):
+            if not (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                self.close()
+                raise BenchError(output[-2000:].decode(errors="replace").strip())
+            output += chunk
+        return (time.perf_counter() - start) * 1000, bytes(output[: -len(mark)])
+
+    def query(self, sql: str) -> str:
+        return self._exchange(sql)[1].decode().rstrip("\n")
+
+    def run(self, sql: str) -> Run:
+        ms, output = self._exchange(sql)
+        return Run(ms, Answer.of(output))
+
+
+class Psql(Client):
+    """A session in which PostgreSQL works alone, unless the settings say otherwise."""
+
+    def __init__(self, cluster: Cluster, settings: dict[str, str] | None = None) -> None:
+        settings = {"client_min_messages": "error", "gpujoin.enabled": "off", **(settings or {})}
+        command = ["psql", "-XAtq", "--set=ON_ERROR_STOP=1"]
+        super().__init__(command, "\\echo", cluster.client_environment(settings))
+        self._cluster = cluster
+
+    def _connect(self) -> subprocess.Popen[bytes]:
+        if not self._process:
+            self._cluster.wait_for_recovery()
+        return super()._connect()
+
+
+class DuckDB(Client):
+    """An in-memory database, which lasts as long as the process."""
+
+    def __init__(self, program: str) -> None:
+        command = [program, "-no-init", "-batch", "-bail", "-list", "-noheader", "-nullvalue", ""]
+        super().__init__([*command, "-cmd", f"SET threads = {CORES}"], ".print", None)

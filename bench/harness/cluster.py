@@ -1,0 +1,90 @@
+"""Throw-away clusters, made by scripts/lib/cluster.sh in the sandbox of the calling script."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import BenchError
+from .options import CORES
+from .report import progress
+
+LIBRARY = Path(__file__).parents[2] / "scripts/lib/cluster.sh"
+STARTING_UP = 1  # an exit status of pg_isready
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """A running cluster, as the environment that leads a client to it."""
+
+    environment: dict[str, str]
+
+    def client_environment(self, settings: dict[str, str]) -> dict[str, str]:
+        """For sessions that start with these settings, and return to them on RESET."""
+        options = " ".join(f"-c {name}={value}" for name, value in settings.items())
+        return {**self.environment, "PGOPTIONS": options}
+
+    def wait_for_recovery(self) -> None:
+        """So that a crash fails one case, and not the next ones during the restart."""
+        while subprocess.call(["pg_isready", "--quiet"], env=self.environment) == STARTING_UP:
+            time.sleep(0.5)
+
+    def log(self) -> bytes:
+        return Path(self.environment["CLUSTER_LOG"]).read_bytes()
+
+
+def sandbox() -> Path:
+    """A directory that the server can read and that is removed on exit."""
+    return Path(os.environ["SANDBOX"])
+
+
+def _call_library(script: str, arguments: list[str], environment: dict[str, str]) -> str:
+    command = ["bash", "-euo", "pipefail", "-c", f'. "$0"; {script}', str(LIBRARY), *arguments]
+    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode != 0:
+        raise BenchError(f"{script.split()[0]} failed")
+    return done.stdout
+
+
+def _shared_buffers_mb(data_mb: float) -> int:
+    wanted = int(data_mb * 1.1) + 256
+    limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**20 // 2
+    if wanted > limit:
+        progress(f"warning: the data wants {wanted} MB of shared_buffers and gets {limit} MB")
+    return min(wanted, limit)
+
+
+def _settings(data_mb: float) -> list[str]:
+    return [
+        # PostgreSQL gets its data in memory, no spills and every core.
+        f"shared_buffers = {_shared_buffers_mb(data_mb)}MB",
+        "work_mem = 512MB",
+        "maintenance_work_mem = 1GB",
+        f"max_worker_processes = {CORES + 8}",
+        f"max_parallel_workers = {CORES}",
+        f"max_parallel_workers_per_gather = {CORES - 1}",
+        f"max_connections = {2 * CORES + 20}",
+        # The data is disposable, so load it fast; and no timed checkpoint disturbs a measurement.
+        "wal_level = minimal",
+        "max_wal_senders = 0",
+        "full_page_writes = off",
+        "wal_init_zero = off",
+        "wal_buffers = 64MB",
+        "max_wal_size = 8GB",
+        "checkpoint_timeout = 1d",
+    ]
+
+
+@contextmanager
+def running_cluster(name: str, data_mb: float, *, stock: bool = False) -> Iterator[Cluster]:
+    """A new cluster tuned for that much data, with gpujoin unless it is stock."""
+    start = 'cluster_create "$@"; cluster_start' if stock else 'cluster_up "$@"'
+    output = _call_library(f"{start}; env -0", [name, *_settings(data_mb)], dict(os.environ))
+    cluster = Cluster(dict(entry.split("=", 1) for entry in output.split("\0") if entry))
+    try:
+        yield cluster
+    finally:
+        _call_library("cluster_remove", [], cluster.environment)

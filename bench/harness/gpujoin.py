@@ -1,0 +1,89 @@
+"""A session with gpujoin on, in which a timed query must prove that the device ran it."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from .clients import Psql, Run
+from .cluster import Cluster
+from .errors import BenchError
+
+RESTART_TIMEOUT_S = 60
+
+
+class Gpujoin(Psql):
+    def __init__(self, cluster: Cluster, settings: dict[str, str] | None = None) -> None:
+        super().__init__(cluster, {"gpujoin.enabled": "on", **(settings or {})})
+
+    def _counters(self) -> Counter[str]:
+        return Counter(json.loads(self.query("SELECT to_json(s) FROM gpujoin_stats s")))
+
+    def run(self, sql: str) -> Run:
+        before = self._counters()
+        run = super().run(sql)
+        counters = self._counters() - before
+        if counters["fallbacks"]:
+            raise BenchError(f"fell back to PostgreSQL's plan: {self._fallback_reason(sql)}")
+        if not counters["pipelines"]:
+            raise BenchError(f"the device did not run:\n{self.query(f'EXPLAIN {sql}')}")
+        return replace(run, counters=counters)
+
+    def _fallback_reason(self, sql: str) -> str:
+        try:
+            with self.setting("gpujoin.fallback", "off"):
+                self.query(f"EXPLAIN (ANALYZE) {sql}")
+        except BenchError as error:
+            return str(error)
+        return "a second run with gpujoin.fallback = off raised no error"
+
+    def run_disabled(self, sql: str) -> Run:
+        """PostgreSQL's own plan, in this session and so under this transaction's snapshot."""
+        with self.setting("gpujoin.enabled", "off"):
+            return super().run(sql)
+
+    @contextmanager
+    def setting(self, name: str, value: object) -> Iterator[None]:
+        self.query(f"SET {name} = {value}")
+        try:
+            yield
+        finally:
+            self.query(f"RESET {name}")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        self.query("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            self.query("ROLLBACK")
+
+    def evict(self, tables: Iterable[str]) -> None:
+        self.query("".join(f"SELECT gpujoin_evict('{table}');" for table in tables))
+
+    def device(self, column: str) -> str:
+        return self.query(f"SELECT {column} FROM gpujoin_devices")
+
+    def device_mb(self, column: str) -> float:
+        return int(self.device(column)) / 2**20
+
+    @contextmanager
+    def device_memory(self, kilobytes: int) -> Iterator[None]:
+        usual_limit = int(self.device("memory_limit"))
+        try:
+            self._restart_service(f"SET gpujoin.device_memory = {kilobytes}", kilobytes * 1024)
+            yield
+        finally:
+            self._restart_service("RESET gpujoin.device_memory", usual_limit)
+
+    def _restart_service(self, change: str, limit: int) -> None:
+        self.query(f"ALTER SYSTEM {change}; SELECT pg_reload_conf()")
+        deadline = time.monotonic() + RESTART_TIMEOUT_S
+        while time.monotonic() < deadline:
+            if self.device(f"state = 'up' AND memory_limit = {limit}") == "t":
+                return
+            time.sleep(0.1)
+        found = self.device("state, memory_limit, problem")
+        raise BenchError(f"the device did not come up with {limit} bytes: {found}")

@@ -1,0 +1,66 @@
+"""The variables of "make bench" and "make demo", which arrive in the environment."""
+
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from .errors import BenchError
+
+Number = TypeVar("Number", int, float)
+
+CORES = len(os.sched_getaffinity(0))
+
+
+def _number(name: str, parse: Callable[[str], Number], default: Number, least: Number) -> Number:
+    text = os.environ.get(name) or str(default)
+    try:
+        if parse(text) >= least:
+            return parse(text)
+    except ValueError:
+        pass
+    kind = "a whole number" if parse is int else "a number"
+    raise BenchError(f'{name} must be {kind} of at least {least}, not "{text}"')
+
+
+def _words(name: str) -> list[str]:
+    return os.environ.get(name, "").replace(",", " ").split()
+
+
+def _path(name: str) -> Path | None:
+    return Path(text) if (text := os.environ.get(name)) else None
+
+
+def _duckdb() -> str | None:
+    named = os.environ.get("DUCKDB")
+    found = shutil.which(named or "duckdb")
+    if named and not found:
+        raise BenchError(f'DUCKDB is "{named}", which is not a program')
+    return found
+
+
+@dataclass(frozen=True)
+class Options:
+    suites: list[str]
+    cases: list[str]  # empty: all
+    scale: float
+    runs: int
+    timeout_s: int
+    json: Path | None
+    plans: Path | None
+    duckdb: str | None
+
+    @staticmethod
+    def from_environment() -> "Options":
+        return Options(
+            suites=_words("SUITE") or ["ssb"],
+            cases=_words("CASES"),
+            scale=_number("SCALE", float, 1, least=0.01),
+            runs=_number("RUNS", int, 3, least=1),
+            timeout_s=_number("TIMEOUT", int, 0, least=0),
+            json=_path("JSON"),
+            plans=_path("PLANS"),
+            duckdb=_duckdb(),
+        )

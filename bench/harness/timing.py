@@ -1,0 +1,31 @@
+"""Repeated runs of one query, and the check that engines agree."""
+
+from collections.abc import Callable
+
+from .clients import Run
+from .errors import BenchError
+
+# A run this long varies too little for a repeat to be worth its time.
+SLOW_MS = 2000
+
+
+def check_same(run: Run, reference: Run, whose: str) -> None:
+    if run.answer != reference.answer:
+        raise BenchError(f"wrong answer: {run.answer}, but {whose} gave {reference.answer}")
+
+
+def best_of(runs: int, run_once: Callable[[], Run]) -> Run:
+    best = run_once()
+    for _ in range(runs - 1):
+        if best.ms > SLOW_MS:
+            break
+        run = run_once()
+        check_same(run, best, "an earlier run")
+        best = min(best, run, key=lambda candidate: candidate.ms)
+    return best
+
+
+def streamed_percent(run: Run) -> float:
+    """The share of the pages read that were decoded for this query alone."""
+    pages = sum(run.counters[f"pages_{kind}"] for kind in ("resident", "loaded", "streamed"))
+    return 100 * run.counters["pages_streamed"] / max(pages, 1)

@@ -1,0 +1,1 @@
+"""The join benchmarks: their generator, schema and queries."""

@@ -1,0 +1,65 @@
+"""The 13 queries on loaded data, with the measurements that several cases share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..harness.bench import Bench
+from ..harness.clients import Run
+from ..harness.dataset import Dataset
+from ..harness.gpujoin import Gpujoin
+from ..harness.timing import best_of, check_same
+
+TABLES = ["lineorder", "customer", "part", "supplier", "date"]
+QUERIES = {path.stem: path.read_text() for path in sorted(Path(__file__).parent.glob("queries/*"))}
+
+
+def data_mb(scale: float) -> float:
+    return 750 * scale
+
+
+class Workload:
+    def __init__(self, bench: Bench, scale: float) -> None:
+        self.bench = bench
+        self.dataset = Dataset(bench.cluster, "ssb", scale)
+        self._postgres_runs: dict[str, Run] = {}
+        self._first_runs: dict[str, Run] = {}
+
+    @contextmanager
+    def session(self) -> Iterator[Gpujoin]:
+        self.dataset.load(TABLES)
+        with self.bench.session(self.dataset) as session:
+            yield session
+
+    def postgres(self, session: Gpujoin, name: str) -> Run:
+        """PostgreSQL's best run on the data as it was loaded; measured once."""
+        if name not in self._postgres_runs:
+            self._postgres_runs[name] = self.bench.best_disabled(session, QUERIES[name])
+        return self._postgres_runs[name]
+
+    def checked(self, session: Gpujoin, name: str, run: Run) -> Run:
+        check_same(run, self.postgres(session, name), "PostgreSQL")
+        return run
+
+    def first_run(self, session: Gpujoin, name: str) -> Run:
+        """The run that compiles the query's kernels, of which a cluster has only one."""
+        if name not in self._first_runs:
+            self._first_runs[name] = self._run_evicted(session, name)
+        return self._first_runs[name]
+
+    def cold(self, session: Gpujoin, name: str) -> Run:
+        """The best run with compiled kernels and nothing resident."""
+        self.first_run(session, name)
+        return best_of(self.bench.options.runs, lambda: self._run_evicted(session, name))
+
+    @staticmethod
+    def _run_evicted(session: Gpujoin, name: str) -> Run:
+        session.evict(TABLES)
+        return session.run(QUERIES[name])
+
+    @staticmethod
+    def make_resident(session: Gpujoin) -> None:
+        """Leaves on the device what the queries read, and nothing else."""
+        session.evict(TABLES)
+        for sql in QUERIES.values():
+            session.query(sql)

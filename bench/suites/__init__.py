@@ -1,0 +1,1 @@
+"""One module for each value of SUITE, with its CASES and a function run."""

@@ -1,0 +1,144 @@
+"""The Star Schema Benchmark when the data is not simply resident: cold, cramped or changing."""
+
+import random
+import statistics
+import time
+
+from ..harness.clients import Run
+from ..harness.errors import BenchError
+from ..harness.report import Ratio, progress
+from ..harness.timing import check_same, streamed_percent
+from ..ssb.workload import QUERIES, Workload
+from .trickle import trickle_of_writes
+from .writes import write_throughput
+
+TRICKLE_LEAD_S = 15
+
+# Long enough for several commits, so that no timed run finds the table as the last one left it.
+TRICKLE_PAUSE_S = 0.05
+
+
+def _speedup(goal: float) -> Ratio:
+    return Ratio("speed-up", "PostgreSQL", "gpujoin", at_least=goal)
+
+
+def _median(runs: list[Run]) -> Run:
+    middle = statistics.median_high(run.ms for run in runs)
+    return next(run for run in runs if run.ms == middle)
+
+
+def very_first_run(workload: Workload) -> None:
+    title = "very first run, compile included, in ms"
+    with (
+        workload.bench.report.table("first", title, _speedup(1)) as table,
+        workload.session() as session,
+    ):
+        for name in QUERIES:
+            with table.row(name) as row:
+                run = workload.checked(session, name, workload.first_run(session, name))
+                row["gpujoin"] = run.ms
+                row["compiles"] = run.counters["compiles"]
+                row["PostgreSQL"] = workload.postgres(session, name).ms
+
+
+def nothing_resident(workload: Workload) -> None:
+    bench = workload.bench
+    title = "nothing resident, kernels compiled, in ms"
+    with bench.report.table("cold", title, _speedup(2)) as table, workload.session() as session:
+        for name, sql in QUERIES.items():
+            with table.row(name) as row:
+                row["gpujoin"] = workload.checked(session, name, workload.cold(session, name)).ms
+                row["PostgreSQL"] = workload.postgres(session, name).ms
+                if bench.options.plans:
+                    session.evict(["lineorder"])
+                    bench.save_plan(session, f"cold-{name}", sql)
+
+
+def half_memory(workload: Workload) -> None:
+    """Runs the queries in turn, so that each finds what the others have left on the device."""
+    bench = workload.bench
+    title = "device_memory at half of the queries' resident data, in ms"
+    with bench.report.table("half", title, _speedup(2)) as table, workload.session() as session:
+        workload.make_resident(session)
+        needed_mb = session.device_mb("memory_resident")
+        runs: dict[str, list[Run]] = {name: [] for name in QUERIES}
+        with session.device_memory(int(needed_mb * 1024 / 2)):
+            for _ in range(1 + bench.options.runs):
+                for name in [name for name in QUERIES if name not in table.failures]:
+                    with table.attempt(name):
+                        run = session.run(QUERIES[name])
+                        runs[name].append(workload.checked(session, name, run))
+            for name in [name for name in QUERIES if name not in table.failures]:
+                with table.row(name) as row:
+                    run = _median(runs[name][1:])  # the first pass fills the device
+                    row["gpujoin"] = run.ms
+                    row["% streamed"] = streamed_percent(run)
+                    row["PostgreSQL"] = workload.postgres(session, name).ms
+                    bench.save_plan(session, f"half-{name}", QUERIES[name])
+            limit_mb, peak_mb = session.device_mb("memory_limit"), session.device_mb("memory_peak")
+        table.notes.append(f"Limit {limit_mb:,.1f} MB, peak {peak_mb:,.1f} MB")
+        if peak_mb > limit_mb:
+            raise BenchError("the service exceeded gpujoin.device_memory")
+
+
+def trickle(workload: Workload) -> None:
+    bench = workload.bench
+    title = "1,000 rows a second appended and 100 recent ones updated, in ms"
+    with bench.report.table("trickle", title, _speedup(30)) as table, workload.session() as session:
+        workload.make_resident(session)
+        with trickle_of_writes(bench.cluster, workload.dataset, table.notes.append):
+            progress(f"letting the writer run for {TRICKLE_LEAD_S} s")
+            time.sleep(TRICKLE_LEAD_S)
+            for name, sql in QUERIES.items():
+                with table.row(name) as row:
+                    runs = []
+                    for _ in range(bench.options.runs):
+                        time.sleep(TRICKLE_PAUSE_S)
+                        runs.append(session.run(sql))
+                    bench.save_plan(session, f"trickle-{name}", sql)
+                    with session.snapshot():
+                        peer = bench.best_disabled(session, sql)
+                        check_same(session.run(sql), peer, "PostgreSQL")
+                    row["gpujoin"] = _median(runs).ms
+                    row["% streamed"] = streamed_percent(_median(runs))
+                    row["PostgreSQL"] = peer.ms
+
+
+def _change_one_percent_of_pages(workload: Workload) -> None:
+    """Deletes rows: an update would also change the page that takes the new version."""
+    pages = workload.dataset.pages("lineorder")
+    chosen = random.Random(0).sample(range(pages), max(1, pages // 100))
+    rows = ",".join(f'"({page},1)"' for page in chosen)
+    workload.dataset.execute(f"DELETE FROM lineorder WHERE ctid = ANY ('{{{rows}}}')")
+
+
+def changed_pages(workload: Workload) -> None:
+    bench = workload.bench
+    title = "1% of pages changed at random and not vacuumed, in ms"
+    with bench.report.table("changed", title, _speedup(10)) as table, workload.session() as session:
+        session.query("ALTER TABLE lineorder SET (autovacuum_enabled = off); VACUUM lineorder")
+        workload.make_resident(session)
+        _change_one_percent_of_pages(workload)
+        for name, sql in QUERIES.items():
+            with table.row(name) as row:
+                after_change = session.run(sql)
+                warm = bench.best(session, sql)
+                bench.save_plan(session, f"changed-{name}", sql)
+                peer = bench.best_disabled(session, sql)
+                check_same(after_change, peer, "PostgreSQL")
+                check_same(warm, peer, "PostgreSQL")
+                row["first after"] = after_change.ms
+                row["gpujoin"] = warm.ms
+                row["% streamed"] = streamed_percent(warm)
+                row["PostgreSQL"] = peer.ms
+
+
+# The cases that change the data come after those that compare with PostgreSQL's earlier runs.
+CASES = {
+    "first": very_first_run,
+    "cold": nothing_resident,
+    "half": half_memory,
+    "trickle": trickle,
+    "changed": changed_pages,
+    "pgbench": lambda workload: write_throughput(workload.bench),
+}

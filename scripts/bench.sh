@@ -1,0 +1,20 @@
+#!/bin/bash
+# "make bench": gpujoin against PostgreSQL and DuckDB on a throw-away cluster. Variables:
+#
+#	SUITE      any of ssb (the default), live, joins and scaling, with commas between them
+#	CASES      only these cases of those suites
+#	SCALE      the scale factor (1); the goals are for 10
+#	RUNS       how often to repeat a timed query (3)
+#	TIMEOUT    seconds after which a measured query in PostgreSQL or gpujoin fails (none)
+#	JSON       a file for the results
+#	PLANS      a directory for each query's EXPLAIN (ANALYZE), and the server's log
+#	DEVICE     cuda or host (cuda if there is a GPU)
+#	DUCKDB     DuckDB's command-line program (duckdb, if it is on PATH)
+#	PG_CONFIG  the PostgreSQL to use (the distribution's, installed if need be)
+#	TMPDIR     where the cluster goes
+set -euo pipefail
+# shellcheck source=scripts/lib/python.sh
+. "$(dirname "$0")/lib/python.sh"
+
+run_python bench --check-options
+run_python_in_sandbox bench
