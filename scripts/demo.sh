@@ -1,9 +1,9 @@
 #!/bin/bash
 # "make demo": shows a plan and times the Star Schema Benchmark with gpujoin off and on.
-# Variables: SCALE (0.5), DEVICE (cuda if there is a GPU, else host), PG_CONFIG.
+# Variables: SCALE (1), DEVICE (cuda if there is a GPU, else host), PG_CONFIG.
 set -euo pipefail
 # shellcheck source=scripts/lib/python.sh
 . "$(dirname "$0")/lib/python.sh"
 
-export SCALE=${SCALE:-0.5} RUNS=${RUNS:-2}
+export RUNS=${RUNS:-2}
 run_python_in_sandbox bench.demo
