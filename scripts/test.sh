@@ -1,0 +1,150 @@
+#!/bin/bash
+# Builds gpujoin and runs the SQL tests, the isolation specs and the TAP tests, several at a time.
+# Each gets a throw-away cluster of its own, because the tests read cluster-wide counters.
+#
+#	TESTS="name ..."     only these, named as their files without the suffix
+#	DEVICE=cuda|host     default: cuda if there is a GPU
+#	JOBS=N               tests at a time
+#	CHECK_ARCH=sm_90     also compile every kernel with NVRTC for that architecture
+#	SERVICE_WRAPPER=...  run the service under this command, such as compute-sanitizer
+#
+# The output and server log of each test are left in results/.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# shellcheck source=scripts/lib/packages.sh
+. scripts/lib/packages.sh
+# shellcheck source=scripts/lib/cluster.sh
+. scripts/lib/cluster.sh
+
+RESULTS=$PWD/results
+
+# Every cluster on a GPU has a CUDA context of its own, of about half a gigabyte.
+MAX_DEFAULT_JOBS=10
+
+test_name() {
+	basename "${1%.*}"
+}
+
+# Sets $files. The TAP tests take longest, so they start first.
+select_tests() {
+	local all=(test/t/*.pl test/sql/*.sql test/specs/*.spec) name file before
+	if [[ -z ${TESTS:-} ]]; then
+		files=("${all[@]}")
+		return
+	fi
+	files=()
+	for name in $TESTS; do
+		before=${#files[@]}
+		for file in "${all[@]}"; do
+			[[ $(test_name "$file") != "$name" ]] || files+=("$file")
+		done
+		((${#files[@]} > before)) || die "there is no test named \"$name\""
+	done
+}
+
+server_settings() {
+	local wrapper=${SERVICE_WRAPPER:-}
+	echo "gpujoin.device = '$DEVICE'"
+	echo "gpujoin.device_memory = '2GB'"
+	echo "gpujoin.check_architecture = '${CHECK_ARCH:-}'"
+	echo "gpujoin.service_wrapper = '${wrapper//\'/\'\'}'"
+}
+
+# run_regress NAME DRIVER: a test of pg_regress or pg_isolation_regress.
+run_regress() {
+	local name=$1 driver status=0
+	driver=$(dirname "$("$PG_CONFIG" --pgxs)")/../test/$2
+
+	# An autovacuum worker's snapshot would keep a test's VACUUM from marking pages all-visible.
+	cluster_up "$name" "autovacuum = off" "$GPUJOIN_TEST_CONFIG"
+	as_server_user ln -s "$SANDBOX/expected" "$PGHOST/expected"
+	as_server_user timeout "$TEST_TIMEOUT" "$driver" --bindir="$PG_BINDIR" --inputdir=test \
+		--outputdir="$PGHOST" --load-extension=gpujoin "$name" >"$PGHOST/driver.log" 2>&1 || status=$?
+	cluster_stop fast || status=1
+
+	cp "$CLUSTER_LOG" "$RESULTS/$name.server.log"
+	[[ ! -e $PGHOST/results/$name.out ]] || cp "$PGHOST/results/$name.out" "$RESULTS"
+	if ((status != 0)); then
+		diff -U2 "expected/$name.out" "$RESULTS/$name.out" && cat "$PGHOST/driver.log"
+	fi
+	# A test can get the right answers from a service that crashed or that a sanitizer objects to.
+	if grep -E -A12 'ERROR SUMMARY: [1-9]|RACECHECK SUMMARY: [1-9]|^=+ (Invalid|Error)|terminated by signal' "$CLUSTER_LOG"; then
+		status=1
+	fi
+	rm -rf "$PGHOST"
+	return "$status"
+}
+
+run_test() {
+	case $1 in
+	*.sql) run_regress "$(test_name "$1")" regress/pg_regress ;;
+	*.spec) run_regress "$(test_name "$1")" isolation/pg_isolation_regress ;;
+	*.pl) as_server_user timeout "$TEST_TIMEOUT" perl "$1" ;;
+	esac
+}
+
+# Runs one test and prints a line about it. A failure is recorded as results/NAME.failed.
+report_test() {
+	local name log started=$SECONDS verdict=ok
+	name=$(test_name "$1")
+	log=$RESULTS/$name.log
+
+	# As a job rather than a condition, so that "set -e" holds inside it.
+	run_test "$1" >"$log" 2>&1 &
+	if ! wait $!; then
+		verdict=FAILED
+		mv "$log" "$RESULTS/$name.failed"
+	elif grep -q '^1\.\.0 # SKIP' "$log"; then
+		verdict=skipped
+	fi
+	printf '%-8s%-36s%4d s\n' "$verdict" "$1" $((SECONDS - started)) | tee -a "$RESULTS/summary"
+}
+
+run_all() {
+	local file running=0
+	for file in "${files[@]}"; do
+		if ((running == JOBS)); then
+			wait -n || true
+		else
+			running=$((running + 1))
+		fi
+		report_test "$file" &
+	done
+	wait
+}
+
+# A test that left no line in the summary counts as failed.
+summarize() {
+	local log passed skipped failed
+	for log in "$RESULTS"/*.failed; do
+		[[ -e $log ]] || continue
+		printf '\n==== %s ====\n' "$(test_name "$log")"
+		grep -v '^ok ' "$log" | sed -n 1,150p || true
+	done
+	passed=$(grep -c '^ok' "$RESULTS/summary") || true
+	skipped=$(grep -c '^skipped' "$RESULTS/summary") || true
+	failed=$((${#files[@]} - passed - skipped))
+	printf '\n%d passed, %d failed\n' "$passed" "$failed"
+	((failed == 0))
+}
+
+select_tests
+require_postgres
+sandbox_create
+stage_extension
+choose_device
+
+: "${JOBS:=$(($(nproc) < MAX_DEFAULT_JOBS ? $(nproc) : MAX_DEFAULT_JOBS))}" "${TEST_TIMEOUT:=1800}"
+GPUJOIN_TEST_CONFIG=$(server_settings)
+export GPUJOIN_TEST_CONFIG
+
+# The server's user may not be able to read the checkout.
+cp -r test expected "$SANDBOX"
+give_to_server_user "$SANDBOX/test" "$SANDBOX/expected"
+rm -rf "$RESULTS"
+mkdir "$RESULTS"
+
+say "Running ${#files[@]} tests on the $DEVICE device, $JOBS at a time"
+run_all
+summarize

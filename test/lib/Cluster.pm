@@ -1,0 +1,169 @@
+# Throw-away servers for the TAP tests, from the programs on PATH. PostgreSQL's own test modules
+# would do, but not every distribution ships them.
+#
+# GPUJOIN_TEST_CONFIG holds lines for every server's postgresql.conf, such as the choice of device.
+package Cluster;
+
+use strict;
+use warnings;
+
+use Carp qw(croak);
+use File::Basename qw(dirname);
+use File::Temp qw(tempdir);
+use Session;
+use Test::More ();
+
+my $HELPERS = dirname(__FILE__) . '/helpers.sql';
+my $ROOT = tempdir('tap.XXXXXX', TMPDIR => 1, CLEANUP => 1);
+my @clusters;
+
+delete @ENV{ grep { /^PG[A-Z]/ } keys %ENV };
+$ENV{LC_ALL} = 'C';
+
+# A signal must not skip the END block.
+$SIG{INT} = $SIG{TERM} = sub { die "interrupted\n" };
+
+sub slurp
+{
+	my ($path) = @_;
+	open my $file, '<', $path or croak "$path: $!";
+	local $/;
+	return scalar <$file>;
+}
+
+sub run
+{
+	system(@_) == 0 or croak "failed: @_";
+	return;
+}
+
+sub _allocate
+{
+	my ($class) = @_;
+	my $dir = "$ROOT/" . @clusters;
+	mkdir $dir or croak "$dir: $!";
+	push @clusters, bless { dir => $dir, data => "$dir/data", log => "$dir/server.log" }, $class;
+	return $clusters[-1];
+}
+
+# A stopped server that preloads gpujoin. Its sessions start as helpers.sql expects.
+sub new
+{
+	my ($class, @lines) = @_;
+	my $self = $class->_allocate;
+	run("initdb -N -A trust -U postgres -E UTF8 --locale=C -D '$self->{data}' >/dev/null");
+	$self->configure(
+		"listen_addresses = ''", "unix_socket_directories = '$self->{dir}'",
+		'fsync = off', 'autovacuum = off', 'jit = off',
+		"shared_preload_libraries = 'gpujoin'",
+		$ENV{GPUJOIN_TEST_CONFIG} // '',
+		'gpujoin.enabled = off', 'gpujoin.force = on', 'gpujoin.fallback = off',
+		@lines);
+	return $self;
+}
+
+# A running server whose device is up, and a session on it.
+sub up
+{
+	my ($class, @lines) = @_;
+	my $self = $class->new(@lines);
+	$self->start;
+	$self->install;
+	$self->wait_for_device;
+	return ($self, $self->session);
+}
+
+# A running hot standby of this server.
+sub standby
+{
+	my ($primary, @lines) = @_;
+	my $self = ref($primary)->_allocate;
+	run(qw(pg_basebackup -N -R -c fast -D), $self->{data}, '-d', $primary->conninfo);
+	$self->configure("unix_socket_directories = '$self->{dir}'", @lines);
+	$self->start;
+	$self->wait_for_device;
+	return $self;
+}
+
+sub configure
+{
+	my ($self, @lines) = @_;
+	open my $file, '>>', "$self->{data}/postgresql.conf" or croak $!;
+	print $file map { "$_\n" } @lines;
+	close $file or croak $!;
+	return;
+}
+
+sub control
+{
+	my ($self, @arguments) = @_;
+	run(qw(pg_ctl -s -w -t), $Session::TIMEOUT, '-D', $self->{data}, '-l', $self->{log}, @arguments);
+	return;
+}
+
+sub start { return $_[0]->control('start') }
+sub stop { return $_[0]->control('stop', '-m', $_[1] // 'fast') }
+sub server_log { return slurp($_[0]{log}) }
+sub conninfo { return "host=$_[0]{dir} user=postgres dbname=" . ($_[1] // 'postgres') }
+sub session { return Session->new($_[0]->conninfo($_[1])) }
+
+sub install
+{
+	my ($self, $database) = @_;
+	$self->session($database)->query("CREATE EXTENSION gpujoin;\n\\i '$HELPERS'");
+	return;
+}
+
+sub wait_for_device
+{
+	my ($self) = @_;
+	my $session = $self->session;
+	$session->wait_until("state <> 'starting' FROM gpujoin_devices");
+	my $problem = $session->query("SELECT state, problem FROM gpujoin_devices WHERE state <> 'up'");
+	croak "the device is $problem" if $problem;
+	return;
+}
+
+sub wait_for_log
+{
+	my ($self, $pattern) = @_;
+	my $deadline = time + $Session::TIMEOUT;
+	until ($self->server_log =~ $pattern)
+	{
+		croak "timed out waiting for $pattern in the log" if time > $deadline;
+		select undef, undef, undef, 0.05;
+	}
+	return;
+}
+
+# Restarts the service with this much device memory.
+sub limit_memory
+{
+	my ($self, $kilobytes) = @_;
+	$self->configure("gpujoin.device_memory = $kilobytes");
+	$self->control('reload');
+	$self->session->wait_until("state = 'up' AND memory_limit = $kilobytes * 1024::int8 FROM gpujoin_devices");
+	return;
+}
+
+END
+{
+	my $status = $?;
+	my $failed = $status != 0 || !Test::More->builder->is_passing;
+	for my $cluster (@clusters)
+	{
+		system(qw(pg_ctl stop -s -m immediate -D), $cluster->{data}) if -e "$cluster->{data}/postmaster.pid";
+		next unless -e $cluster->{log};
+		Test::More::diag(`tail -n 25 '$cluster->{log}'`) if $failed;
+
+		# The answers can be right though a sanitizer around the service objects.
+		if ($cluster->server_log =~ /^(=+ (?:Invalid|Error).*(?:\n=+ .*){0,12})/m)
+		{
+			Test::More::diag($1);
+			$status ||= 1;
+		}
+	}
+	$? = $status;
+}
+
+1;
