@@ -1,0 +1,37 @@
+-- The planner's choices at default costs: large work goes to the device, and small work does not.
+\i test/lib/setup.psql
+
+RESET gpujoin.force;
+CREATE TABLE fact AS SELECT i id, i % 1000 part, i % 365 AS day, i % 50 qty FROM generate_series(1, 1500000) i;
+CREATE TABLE part AS SELECT i part, 'brand ' || i % 25 brand FROM generate_series(0, 999) i;
+CREATE TABLE day AS SELECT i AS day, i / 31 AS month FROM generate_series(0, 364) i;
+CREATE INDEX ON fact (id);
+VACUUM ANALYZE fact, part, day;
+\set star 'SELECT brand, month, sum(qty) FROM fact JOIN part USING (part) JOIN day USING (day) WHERE qty < 40 GROUP BY 1, 2'
+
+SELECT compare('GpuScan GpuJoin GpuAgg', :'star');
+SELECT compare('GpuAgg', 'SELECT qty, count(*) FROM fact GROUP BY 1');
+SELECT compare('GpuScan', 'SELECT id FROM fact WHERE part = 7 AND day = 7');
+
+SELECT compare('cpu', 'SELECT * FROM fact WHERE id = 77');
+SELECT compare('cpu', 'SELECT brand, sum(qty) FROM fact JOIN part USING (part) WHERE id BETWEEN 100 AND 120 GROUP BY 1');
+SELECT compare('cpu', 'SELECT max(id) FROM fact');
+SELECT compare('cpu', 'SELECT count(*) FROM (SELECT id FROM fact WHERE qty < 40 LIMIT 1) s');
+SELECT compare('cpu', 'SELECT month, count(*) FROM day JOIN part ON part = day GROUP BY 1');
+
+CREATE FUNCTION gpu_nodes(query text) RETURNS text[] LANGUAGE sql AS $$
+    SELECT ARRAY(SELECT DISTINCT kind FROM plan_nodes(query) WHERE kind LIKE 'Gpu%' ORDER BY 1) $$;
+
+-- Copying every row to the device and back gains nothing.
+SELECT gpu_nodes('SELECT * FROM fact');
+
+SET gpujoin.setup_cost = 1e9;
+SELECT gpu_nodes(:'star');
+RESET gpujoin.setup_cost;
+SET gpujoin.tuple_cost = 1000;
+SELECT gpu_nodes(:'star');
+RESET gpujoin.tuple_cost;
+SET gpujoin.operator_cost = 1000;
+SELECT gpu_nodes(:'star');
+SET gpujoin.force = on;
+SELECT gpu_nodes(:'star');
