@@ -1,0 +1,34 @@
+# gpujoin.explain_declined gives a notice with the reason for what stays on the CPU.
+use strict;
+use warnings;
+
+use FindBin;
+use lib "$FindBin::Bin/../lib";
+use Cluster;
+use Test::More;
+
+my ($cluster, $db) = Cluster->up;
+
+$db->query(q{
+	CREATE TABLE t AS SELECT i id, i::text AS name FROM generate_series(1, 1000) i;
+	VACUUM ANALYZE t;
+	SET gpujoin.enabled = on});
+
+my %reasons = (
+	q{SELECT id FROM t WHERE id > 1 AND md5(name) = 'x'} => qr/md5/,
+	'SELECT id FROM t WHERE id > 1 FOR UPDATE' => qr/lock|FOR UPDATE|row mark/i,
+	'SELECT id FROM t WHERE id > random()' => qr/volatile/i,
+	'SELECT t FROM t WHERE id > 1' => qr/whole.row/i,
+	'SELECT count(DISTINCT id) FROM t' => qr/DISTINCT/i);
+
+unlike($db->query("EXPLAIN $_"), qr/NOTICE/, "silent by default: $_") for sort keys %reasons;
+
+$db->query('SET gpujoin.explain_declined = on');
+for my $query (sort keys %reasons)
+{
+	my $notices = join "\n", $db->query("EXPLAIN $query") =~ /^(?:NOTICE|DETAIL): .*/mg;
+	like($notices, $reasons{$query}, "gives the reason: $query");
+}
+unlike($db->query('EXPLAIN SELECT sum(id) FROM t WHERE id > 1'), qr/NOTICE/, 'silent when nothing is declined');
+
+done_testing();

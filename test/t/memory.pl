@@ -1,0 +1,77 @@
+# Tables, join tables and group tables that are larger than gpujoin.device_memory.
+use strict;
+use warnings;
+
+use FindBin;
+use lib "$FindBin::Bin/../lib";
+use Cluster;
+use Test::More;
+
+my ($cluster, $db) = Cluster->up;
+my $limit_kb = 16 * 1024;
+
+# Sparse values cannot be narrowed: 24 bytes a row make "big" about twice the limit.
+$db->query(q{
+	CREATE TABLE big (a int8, b int8, c int8) WITH (fillfactor = 50);
+	INSERT INTO big SELECT i * 1000000007::int8, i * -998244353::int8, i % 1000 * 4294967311
+		FROM generate_series(1, 1400000) i;
+	CREATE TABLE small AS SELECT i * 7000000049::int8 a, i n FROM generate_series(-1000, 1000) i;
+	VACUUM ANALYZE big, small});
+my $pages = $db->query(q{SELECT pg_relation_size('big') / 8192});
+$cluster->limit_memory($limit_kb);
+
+my $scan = 'SELECT count(*), sum(a), min(b), max(c) FROM big';
+my @runs = map { $db->measure($scan) } 1 .. 3;
+is($_->{verdict}, 'same', 'a table larger than the device streams through it') for @runs;
+is($runs[2]{resident} + $runs[2]{loaded} + $runs[2]{streamed}, $pages, 'every page is counted once');
+cmp_ok($runs[$_]{resident}, '>=', 2042, 'the part that fits stays from run to run') for 1, 2;
+cmp_ok($runs[2]{streamed}, '>', 0, 'the rest is streamed');
+is($runs[2]{loaded}, 0, 'and nothing is loaded only to be evicted');
+
+is($db->measure('SELECT n, b, c FROM big FULL JOIN small USING (a) WHERE coalesce(c, 0) = 0')->{verdict},
+	'same', 'unmatched inner rows come out once, not once a batch');
+
+# Both sides are large, so either is too large to build.
+my %several_passes = (
+	'inner join' => 'SELECT count(*), sum(x.b), sum(y.c) FROM big x JOIN big y ON x.a = y.a * 2',
+	'full join' => 'SELECT count(*), count(x.b), count(y.c) FROM big x FULL JOIN big y ON x.a = nullif(y.a * 2, 2000000014)',
+	'anti join' => 'SELECT count(*), sum(b) FROM big x WHERE NOT EXISTS (SELECT FROM big y WHERE x.a = y.a * 2)',
+	'group table' => 'SELECT count(*), sum(s), max(n) FROM (SELECT a / 2000000014, sum(b) s, count(*) n FROM big GROUP BY 1 OFFSET 0) g');
+for my $name (sort keys %several_passes)
+{
+	my $query = $several_passes{$name};
+	is($db->measure($query)->{verdict}, 'same', "$name larger than the device");
+	cmp_ok($db->query("SELECT max((node ->> 'Passes')::int) FROM plan_nodes(\$\$$query\$\$, 'ANALYZE')"),
+		'>', 1, 'takes several passes');
+}
+
+# PostgreSQL needs the work_mem to hash the list. Its one NULL is in one pass, and decides them all.
+$db->query(q{SET work_mem = '256MB'});
+is($db->measure("SELECT count(*) FROM big WHERE a NOT IN (SELECT nullif(a * 2, $_) FROM big)")->{verdict},
+	'same', "NOT IN larger than the device, with $_ made NULL")
+  for '5000000000', '2000000014000';
+$db->query('RESET work_mem');
+
+my @sessions = map { $cluster->session->start("SET gpujoin.enabled = on; SET gpujoin.fallback = on; $scan") } 1 .. 3;
+my $wanted = $db->query($scan);
+is($_->finish, $wanted, 'queries that compete for the memory are right') for @sessions;
+
+is($db->query('SELECT memory_peak BETWEEN memory_limit / 2 AND memory_limit FROM gpujoin_devices'),
+	't', 'the limit was used and never exceeded');
+
+# A table that is in use takes the place of one that no longer is.
+$db->query('CREATE TABLE newer (LIKE big) WITH (fillfactor = 50);
+	INSERT INTO newer SELECT * FROM big LIMIT 300000; VACUUM newer');
+my $newer = $scan =~ s/big/newer/r;
+my $newer_pages = $db->query(q{SELECT pg_relation_size('newer') / 8192});
+ok($db->eventually("pages('$newer') = 'same: $newer_pages resident, 0 decoded'"), 'a newer table becomes resident');
+cmp_ok($db->query('SELECT evictions FROM gpujoin_devices'), '>', 0, 'by evicting the older');
+
+# No number of passes splits a single key.
+$cluster->limit_memory(1024);
+my $one_key = 'SELECT count(*), sum(y.b) FROM big x JOIN newer y ON x.a = y.a * 0 + 1000000007';
+$db->query('SET gpujoin.fallback = on');
+is($db->call('compare', 'anywhere', $_), 'same 1 row', 'the smallest limit costs only speed') for $scan, $one_key;
+is($db->query('SELECT memory_peak <= memory_limit FROM gpujoin_devices'), 't', 'and is not exceeded either');
+
+done_testing();
