@@ -1,0 +1,98 @@
+# gpujoin.  all, install and installcheck are PGXS's; the other targets need no PostgreSQL yet.
+
+root := $(patsubst %/,%,$(dir $(abspath $(firstword $(MAKEFILE_LIST)))))
+SCRIPTED = demo test lint bench
+
+ifneq ($(filter $(SCRIPTED),$(MAKECMDGOALS)),)
+
+.PHONY: $(SCRIPTED)
+.NOTPARALLEL:
+$(SCRIPTED):
+	@$(root)/scripts/$@.sh
+
+else
+
+sources = $(patsubst $(root)/%,%,$(wildcard $(addprefix $(root)/,$(1))))
+names = $(sort $(basename $(notdir $(call sources,$(1)))))
+
+MODULE_big = gpujoin
+EXTENSION = gpujoin
+DATA = $(call sources,gpujoin--*.sql)
+OBJS = $(patsubst %.c,%.o,$(call sources,src/*.c src/plan/*.c src/codegen/*.c src/load/*.c src/exec/*.c))
+PGFILEDESC = "gpujoin - scans, joins and aggregates on a GPU"
+
+REGRESS = $(call names,test/sql/*.sql)
+REGRESS_OPTS = --inputdir=$(root)/test --encoding=UTF8 --no-locale
+ISOLATION = $(call names,test/specs/*.spec)
+ISOLATION_OPTS = --inputdir=$(root)/test --outputdir=. --load-extension=gpujoin
+TAP_TESTS = 1
+PROVE_TESTS = test/t/*.pl
+
+# The cuda device needs the headers and the device runtime of CUDA 12.2 or later.
+CUDA_HOME ?= $(or $(patsubst %/bin/nvcc,%,$(realpath $(shell command -v nvcc))),/usr/local/cuda)
+CUDA_RUNTIME := $(if $(wildcard $(CUDA_HOME)/include/nvJitLink.h),$(firstword \
+	$(wildcard $(addprefix $(CUDA_HOME)/,$(addsuffix /libcudadevrt.a,lib64 lib lib/x86_64-linux-gnu)))))
+
+SERVICE = gpujoin-service
+SERVICE_OBJS = $(patsubst %.c,%.o,$(call sources,src/service/*.c))
+SERVICE_CPPFLAGS = -D_GNU_SOURCE -I$(root)/src -I$(root)/cuda -DGPUJOIN_DEVICE_CODE=\"$(root)/cuda\"
+ifdef CUDA_RUNTIME
+SERVICE_CPPFLAGS += -idirafter $(CUDA_HOME)/include -DGPUJOIN_DEVICE_RUNTIME=\"$(CUDA_RUNTIME)\"
+SERVICE_LDFLAGS = -Wl,-rpath,$(dir $(CUDA_RUNTIME))
+else
+SERVICE_OBJS := $(filter-out %/device_cuda.o %/nvrtc_compiler.o,$(SERVICE_OBJS))
+endif
+
+WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Wshadow \
+	-Wdeclaration-after-statement $(if $(WERROR),-Werror)
+EXTRA_CLEAN = $(SERVICE) $(SERVICE_OBJS) $(OBJS:.o=.d) $(SERVICE_OBJS:.o=.d)
+
+PG_CONFIG ?= pg_config
+# Nothing here gains from JIT inlining.
+override with_llvm = no
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+# A relocatable PostgreSQL, such as conda-forge's, names a compiler and flags that are not here.
+ifeq ($(shell command -v $(firstword $(CC))),)
+CC = cc
+CFLAGS = -O2 -g -fPIC -fno-strict-aliasing -fwrapv
+override CPPFLAGS += -idirafter $(root)/src/compat
+endif
+
+# PostgreSQL's own headers do not pass these warnings.
+override CPPFLAGS := -I$(root)/src -I$(root)/cuda -isystem $(includedir_server) $(CPPFLAGS)
+
+all: $(SERVICE)
+
+$(OBJS): %.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(SERVICE_OBJS): %.o: %.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -pthread -fno-strict-aliasing $(WARNINGS) $(SERVICE_CPPFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+src/service/embedded.o: $(wildcard $(root)/cuda/*)
+
+$(SERVICE): $(SERVICE_OBJS)
+	$(if $(CUDA_RUNTIME),,@echo "gpujoin: no CUDA toolkit in $(CUDA_HOME): building without the cuda device")
+	$(CC) -pthread $(SANITIZE) -o $@ $^ $(SERVICE_LDFLAGS) -ldl
+
+install: install-service
+install-service: $(SERVICE) installdirs
+	$(INSTALL_PROGRAM) $(SERVICE) '$(DESTDIR)$(pkglibdir)/$(SERVICE)'
+
+uninstall: uninstall-service
+uninstall-service:
+	rm -f '$(DESTDIR)$(pkglibdir)/$(SERVICE)'
+
+print-tidy-flags:
+	$(info $(CPPFLAGS) $(SERVICE_CPPFLAGS) -fno-strict-aliasing -fwrapv)
+	@:
+
+.PHONY: install-service uninstall-service print-tidy-flags
+
+-include $(OBJS:.o=.d) $(SERVICE_OBJS:.o=.d)
+
+endif

@@ -1,0 +1,238 @@
+/*
+ * abi.h
+ *	  The structures that the service hands to kernels.
+ *
+ * This file is compiled as C into the service, and as the first part of every
+ * kernel's source, where no system header is available.  All pointers in
+ * these structures are device addresses.
+ */
+#ifndef GPUJOIN_ABI_H
+#define GPUJOIN_ABI_H
+
+typedef unsigned char gj_u8;
+typedef short gj_i16;
+typedef int gj_i32;
+typedef unsigned int gj_u32;
+typedef long long gj_i64;
+typedef unsigned long long gj_u64;
+
+/* Both limits keep GjStage within the 4 kB that a child launch can carry. */
+#define GJ_MAX_JOINS 24
+#define GJ_INLINE_ARGS 96
+
+/* A group's flag word has a null bit and an escape bit for each key. */
+#define GJ_MAX_GROUP_KEYS 31
+
+/* No row: the missing side of an outer join. */
+#define GJ_NONE 0xffffffffu
+
+/* Why a launch stopped early.  The largest reported value wins. */
+enum GjStatus
+{
+	GJ_RUNNING = 0,
+	GJ_FULL,	   /* the sink has no more room */
+	GJ_ARITHMETIC, /* PostgreSQL might raise an error for some row */
+	GJ_LAUNCH_FAILED
+};
+
+/* Seen from the probing side: "right" refers to the inner side. */
+enum GjJoinKind
+{
+	GJ_JOIN_INNER,
+	GJ_JOIN_LEFT,
+	GJ_JOIN_RIGHT,
+	GJ_JOIN_FULL,
+	GJ_JOIN_SEMI,
+	GJ_JOIN_ANTI,
+	GJ_JOIN_RIGHT_SEMI,
+	GJ_JOIN_RIGHT_ANTI,
+	GJ_JOIN_SET /* no step of the pipeline: an IN (subquery) expression reads it */
+};
+
+/* Does the join emit inner rows by themselves, once every probe is done? */
+#define GJ_JOIN_TRACKS_INNER(kind)                                                                 \
+	((kind) == GJ_JOIN_RIGHT || (kind) == GJ_JOIN_FULL || (kind) == GJ_JOIN_RIGHT_SEMI ||          \
+	 (kind) == GJ_JOIN_RIGHT_ANTI)
+
+/* Does it emit outer rows that found no match? */
+#define GJ_JOIN_KEEPS_OUTER(kind)                                                                  \
+	((kind) == GJ_JOIN_LEFT || (kind) == GJ_JOIN_FULL || (kind) == GJ_JOIN_ANTI)
+
+/* An entry of a look-up table over a dictionary. */
+enum GjLookupState
+{
+	GJ_LOOKUP_FALSE,
+	GJ_LOOKUP_TRUE, /* or any value that is not a boolean */
+	GJ_LOOKUP_NULL,
+	GJ_LOOKUP_ERROR
+};
+
+typedef struct GjLookupEntry
+{
+	gj_i64 word;
+	gj_u64 state;
+} GjLookupEntry;
+
+/* The header of an array argument; its sorted non-null elements follow. */
+typedef struct GjArray
+{
+	gj_u32 count;
+	gj_u8 is_null;
+	gj_u8 has_null;
+	gj_u8 unused[2];
+} GjArray;
+
+/*
+ * One column of a batch.  Every value is a 64-bit word, stored as its distance
+ * from "base" in 1 << shift bytes.  Kernels decode this without a branch, so
+ * batches of different widths need no kernel of their own.
+ */
+typedef struct __attribute__((aligned(16))) GjColumn
+{
+	const void *data;
+	const gj_u32 *nulls; /* a set bit is a null; NULL if there are none */
+	gj_i64 base;
+	gj_u32 shift;
+	gj_u32 mask; /* of a value's low 32 bits */
+} GjColumn;
+
+/*
+ * Consecutive rows of a batch.  A launch numbers the rows of all its spans
+ * from 0; a last span marks the end.  Rows of changed pages are in no span.
+ */
+typedef struct __attribute__((aligned(16))) GjSpan
+{
+	gj_u64 position;
+	gj_u32 row;
+	gj_u32 columns; /* the batch's first entry in GjStage.columns */
+} GjSpan;
+
+/* Work is split into passes by key: this one has (hash & mask) == value. */
+typedef struct GjPass
+{
+	gj_u32 mask;
+	gj_u32 value;
+} GjPass;
+
+/* The inner rows that share a key. */
+typedef struct __attribute__((aligned(8))) GjRun
+{
+	gj_u32 first; /* row number plus 1; 0 in an empty hash slot */
+	gj_u32 count; /* only valid if the table has duplicates */
+} GjRun;
+
+typedef struct __attribute__((aligned(16))) GjSlot
+{
+	GjRun run;
+	gj_u64 tag; /* a single key itself, or the hash of several */
+} GjSlot;
+
+/*
+ * A join's inner side.  A row is a number of 32-bit cells: two for each key,
+ * one of flags whose lowest bit says that a key is null, then its values.
+ */
+typedef struct GjTable
+{
+	const gj_u32 *cells;
+	void *index;	/* GjRun[size] if there is a bitmap, else GjSlot[size] */
+	gj_u32 *bitmap; /* dense keys: which of min_key ... min_key + size - 1 exist */
+	gj_u8 *matched; /* by row, if GJ_JOIN_TRACKS_INNER */
+	void *queue;	/* of long match lists; NULL if no list is long */
+	gj_i64 min_key;
+	gj_u64 size;
+	gj_u32 nrows;
+	gj_u32 width;		/* cells in a row */
+	gj_u32 row_stride;	/* cells from one row to the next */
+	gj_u32 cell_stride; /* and from one cell of a row to the next */
+	GjPass pass;
+	gj_u32 queue_size;
+	gj_u8 has_duplicates;
+	gj_u8 has_nulls; /* in any key or value */
+	gj_u8 unused[2];
+} GjTable;
+
+/* The size of GjQueued, whose row has an entry for each of the stage's joins. */
+#define GJ_QUEUED_BYTES(joins) ((32 + 4 * (joins) + 7) / 8 * 8)
+
+/* What a launch reports.  All but "cancel" is zeroed before it. */
+typedef struct GjControl
+{
+	gj_u32 cancel; /* set once, when the backend has gone */
+	gj_u32 status;
+	gj_u64 nrows;	/* appended to the sink */
+	gj_u64 max_key; /* of those rows, as gj_ordered() */
+	gj_u64 min_key; /* likewise, and complemented */
+	gj_u32 has_nulls;
+	gj_u32 has_duplicates;
+	gj_u32 longest_run;
+	gj_u32 placed_rows;
+	gj_u64 rows[GJ_MAX_JOINS + 1]; /* that left the scan, and each join */
+	gj_u64 queued[GJ_MAX_JOINS];   /* entries and chunks: see fanout.cuh */
+	gj_u32 children[GJ_MAX_JOINS];
+} GjControl;
+
+/* Where a stage's rows or groups go. */
+typedef struct GjSink
+{
+	void *data;
+	gj_u64 capacity; /* rows, or slots (a power of two) */
+	GjPass pass;
+} GjSink;
+
+/* The parameter of every generated kernel. */
+typedef struct GjStage
+{
+	GjControl *control;
+	const GjSpan *spans;
+	const GjColumn *columns;
+	const gj_u32 *source; /* the rows of an earlier stage, read instead of columns */
+	gj_u64 begin;		  /* the positions that this launch covers */
+	gj_u64 end;
+	gj_u32 nspans;
+	gj_u32 tile_rows; /* what a block takes at a time */
+	gj_u32 fanout_threshold;
+	gj_u32 child_threads;
+	gj_u32 child_blocks; /* at most */
+	gj_u32 unused;
+	GjSink sink;
+	GjTable tables[GJ_MAX_JOINS];
+	const gj_u64 *more_args;
+	gj_u64 args[GJ_INLINE_ARGS];
+} GjStage;
+
+/* The parameter of the kernels in index.cuh. */
+typedef struct GjBuild
+{
+	GjControl *control;
+	GjTable table;
+	gj_u32 nkeys;
+	gj_u32 *slots;	/* by row: its place in the index */
+	gj_u32 *ranks;	/* by row: its place in its run */
+	gj_u32 *sorted; /* the cells, run by run and column by column */
+} GjBuild;
+
+/* The parameter of the kernel in collect.cuh. */
+typedef struct GjCollect
+{
+	GjControl *control;
+	const gj_u64 *slots;
+	gj_u64 *groups;
+	gj_u64 begin;
+	gj_u64 end;
+	gj_u32 nkeys;
+	gj_u32 words; /* in a slot */
+} GjCollect;
+
+/* On the host device, a kernel is a function that runs one block. */
+typedef struct GjHostBlock GjHostBlock;
+typedef void (*GjHostKernel)(const void *params, gj_u32 arg, const GjHostBlock *block);
+
+struct GjHostBlock
+{
+	gj_u32 index;
+	gj_u32 count;
+	void *grid;
+	void (*tail_launch)(void *grid, GjHostKernel kernel, gj_u32 blocks, gj_u32 arg);
+};
+
+#endif /* GPUJOIN_ABI_H */

@@ -1,0 +1,242 @@
+/*
+ * fanout.cuh
+ *	  The child kernels that work off one join's queue of long match lists.
+ *
+ * The service compiles the generated source once more, with GJ_CHILD_JOIN set,
+ * for each join that turns out to have a long list; other queries never pay
+ * for the device runtime.  It puts gj_dispatch behind the scan in the same
+ * stream, join by join, without waiting.  That thread reads the queue's total
+ * and launches one grid sized to it, whose pairs go on through the later joins
+ * and may fill their queues in turn.
+ */
+#define GJ_TILE_CELLS 4096
+#define GJ_TILE_ROWS 512
+#define GJ_STRETCH_PAIRS 4096
+
+template <class P, int K>
+struct GjFanout
+{
+	typedef typename P::template Join<K> Join;
+	typedef GjQueued<P::joins> Entry;
+
+	static_assert(sizeof(Entry) == GJ_QUEUED_BYTES(P::joins), "the service sizes the queue");
+
+	/* Whether a row found no match is known only when all its pairs are done. */
+	static constexpr bool has_leftovers = Join::has_match && GJ_JOIN_KEEPS_OUTER(Join::kind);
+
+	const GjStage &stage;
+	const GjTable &table;
+	Entry *queue;
+	gj_u32 entries;
+
+	GJ_FN
+	GjFanout(const GjStage &stage)
+		: stage(stage), table(stage.tables[K]), queue((Entry *) table.queue)
+	{
+		entries = (gj_u32) gj_smaller<gj_u64>(stage.control->queued[K] >> GJ_CHUNK_BITS,
+											  table.queue_size);
+	}
+
+	GJ_FN static gj_u64
+	end_chunk(const Entry &entry)
+	{
+		return entry.first_chunk + (entry.matches.count + (GJ_LANES - 1ull)) / GJ_LANES;
+	}
+
+	/* A join without keys has one list for all; with enough rows, they share its tiles. */
+	GJ_FN bool
+	tiled() const
+	{
+		return Join::keys == 0 && entries >= stage.child_threads && table.width <= GJ_TILE_CELLS;
+	}
+
+	GJ_FN gj_u32
+	tile_rows() const
+	{
+		return gj_smaller<gj_u32>(GJ_TILE_ROWS, GJ_TILE_CELLS / table.width);
+	}
+
+	GJ_FN gj_u64
+	tiles() const
+	{
+		return (table.nrows + (tile_rows() - 1ull)) / tile_rows();
+	}
+
+	GJ_FN gj_u64
+	entry_blocks() const
+	{
+		return (entries + stage.child_threads - 1) / stage.child_threads;
+	}
+
+	GJ_FN gj_u32
+	capped(gj_u64 blocks) const
+	{
+		return (gj_u32) gj_smaller<gj_u64>(blocks, stage.child_blocks);
+	}
+
+	GJ_FN gj_u32
+	pair_blocks() const
+	{
+		gj_u32 warps = stage.child_threads / GJ_LANES;
+
+		return capped(tiled() ? entry_blocks() * tiles()
+							  : (end_chunk(queue[entries - 1]) + warps - 1) / warps);
+	}
+
+	/* Is one match all that the outer row needed, and has it got it? */
+	GJ_FN static bool
+	settled(const Entry &entry)
+	{
+		return (Join::kind == GJ_JOIN_SEMI || Join::kind == GJ_JOIN_ANTI) &&
+			   gj_atomic_load(&entry.matched);
+	}
+
+	template <class Cells>
+	GJ_FN static void
+	pair(GjWorker<P> &t, Entry &entry, GjRow<P::joins> &r, const Cells &inner)
+	{
+		bool first = false;
+
+		if (!gj_accept<P, K>(t, r, inner))
+			return;
+		if ((has_leftovers || Join::kind == GJ_JOIN_SEMI) && !gj_atomic_load(&entry.matched))
+			first = !gj_atomic_or(&entry.matched, 1u);
+		if (Join::kind == GJ_JOIN_SEMI ? first : Join::kind <= GJ_JOIN_FULL)
+			gj_emit<P, K>(t, r);
+	}
+
+	/* Warps take turns at stretches of the concatenated lists, a lane to a pair. */
+	GJ_FN void
+	run_pairs(GjWorker<P> &t) const
+	{
+		gj_u64 total = end_chunk(queue[entries - 1]);
+		gj_u64 warps = gj_grid_threads() / GJ_LANES;
+		gj_u64 stretch =
+			gj_smaller<gj_u64>((total + warps - 1) / warps, GJ_STRETCH_PAIRS / GJ_LANES);
+
+		for (gj_u64 chunk = gj_grid_thread() / GJ_LANES * stretch; chunk < total && !t.poll();
+			 chunk += (warps - 1) * stretch)
+		{
+			gj_u64 end = gj_smaller(chunk + stretch, total);
+			Entry *entry =
+				queue + gj_bisect(entries, chunk, [&](gj_u32 i) { return queue[i].first_chunk; });
+
+			for (; chunk < end; entry++)
+			{
+				GjRow<P::joins> r = entry->row;
+				GjMatches matches = entry->matches;
+				gj_u32 from = (gj_u32) (chunk - entry->first_chunk) * GJ_LANES;
+				gj_u32 to = (gj_u32) gj_smaller<gj_u64>((end - entry->first_chunk) * GJ_LANES,
+														matches.count);
+
+				for (gj_u32 i = from + gj_lane(); i < to && !settled(*entry); i += GJ_LANES)
+				{
+					r.inner[K] = matches.first + i;
+					pair(t, *entry, r, gj_inner_row(t, r, K));
+				}
+				chunk = gj_smaller(end, end_chunk(*entry));
+			}
+		}
+	}
+
+	/* A block stages a tile of inner rows, and each thread holds an outer row against it. */
+	GJ_FN void
+	run_tiles(GjWorker<P> &t) const
+	{
+		GJ_SHARED gj_u32 tile[GJ_TILE_CELLS];
+
+		for (gj_u64 item = gj_block(); item < entry_blocks() * tiles() && !gj_barrier_any(t.poll());
+			 item += gj_blocks())
+		{
+			gj_u32 first = (gj_u32) (item / entry_blocks()) * tile_rows();
+			gj_u32 count = gj_smaller(tile_rows(), table.nrows - first);
+			gj_u32 mine = (gj_u32) (item % entry_blocks()) * gj_threads() + gj_thread();
+
+			/* Rows without keys are never reordered, so a tile is contiguous. */
+			for (gj_u32 i = gj_thread(); i < count * table.width; i += gj_threads())
+				tile[i] = gj_read(table.cells + (gj_u64) first * table.width + i);
+			gj_barrier();
+			if (mine >= entries)
+				continue;
+
+			GjRow<P::joins> r = queue[mine].row;
+
+			for (gj_u32 i = 0; i < count && !(i % 64 == 0 && settled(queue[mine])); i++)
+			{
+				r.inner[K] = first + i;
+				pair(t, queue[mine], r,
+					 GjSharedCells{tile + i * table.width, table.has_nulls != 0});
+			}
+		}
+	}
+
+	GJ_FN void
+	run_leftovers(GjWorker<P> &t) const
+	{
+		for (gj_u64 i = gj_grid_thread(); i < entries && !t.tick(); i += gj_grid_threads())
+			if (!queue[i].matched)
+			{
+				GjRow<P::joins> r = queue[i].row;
+
+				r.inner[K] = GJ_NONE;
+				gj_emit<P, K>(t, r);
+			}
+	}
+};
+
+enum GjChildJob
+{
+	GJ_CHILD_PAIRS,
+	GJ_CHILD_LEFTOVERS
+};
+
+template <class P, int K>
+GJ_FN void
+gj_run_child(const GjStage &stage, gj_u32 job)
+{
+	typedef GjFanout<P, K> Fanout;
+	Fanout fanout(stage);
+	GjWorker<P> t(stage);
+
+	if (job == GJ_CHILD_LEFTOVERS)
+	{
+		if constexpr (Fanout::has_leftovers)
+			fanout.run_leftovers(t);
+	}
+	else if (fanout.tiled())
+	{
+		if constexpr (Fanout::Join::keys == 0)
+			fanout.run_tiles(t);
+	}
+	else
+		fanout.run_pairs(t);
+	t.finish();
+}
+
+/* "launch" starts gj_child with a number of blocks and a job, and says whether it could. */
+template <class P, int K, class Launch>
+GJ_FN void
+gj_run_dispatch(const GjStage &stage, Launch launch)
+{
+	GjFanout<P, K> fanout(stage);
+	GjThread t(stage);
+
+	if (fanout.entries == 0 || t.poll())
+		return;
+	if (!launch(fanout.pair_blocks(), GJ_CHILD_PAIRS) ||
+		(fanout.has_leftovers && !launch(fanout.capped(fanout.entry_blocks()), GJ_CHILD_LEFTOVERS)))
+		t.stop(GJ_LAUNCH_FAILED);
+	stage.control->children[K] = 1 + fanout.has_leftovers;
+}
+
+#define GJ_DEFINE_KERNELS(P)                                                                       \
+	GJ_KERNEL(gj_child, GjStage)                                                                   \
+	{                                                                                              \
+		gj_run_child<P, GJ_CHILD_JOIN>(params, arg);                                               \
+	}                                                                                              \
+	GJ_KERNEL(gj_dispatch, GjStage)                                                                \
+	{                                                                                              \
+		gj_run_dispatch<P, GJ_CHILD_JOIN>(                                                         \
+			params, [&](gj_u32 blocks, gj_u32 job)                                                 \
+			{ return GJ_TAIL_LAUNCH(gj_child, blocks, params.child_threads, params, job); });      \
+	}

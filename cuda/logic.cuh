@@ -1,0 +1,122 @@
+/*
+ * logic.cuh
+ *	  Three-valued logic, and the expressions that are not plain functions.
+ *
+ * An operand that PostgreSQL may leave unevaluated is passed as GJ_LAZY(), so
+ * that it raises no fault here either.
+ */
+#define GJ_LAZY(...) [&] { return __VA_ARGS__; }
+#define GJ_OPERATOR(function) [&](auto a, auto b) { return function(t, a, b); }
+
+GJ_FN bool
+gj_true(GjBool a)
+{
+	return !a.null && a.value;
+}
+
+GJ_FN bool
+gj_false(GjBool a)
+{
+	return !a.null && !a.value;
+}
+
+GJ_FN GjBool
+gj_not(GjBool a)
+{
+	return {!a.value, a.null};
+}
+
+template <class Lazy>
+GJ_FN GjBool
+gj_and(GjBool a, Lazy right)
+{
+	if (gj_false(a))
+		return a;
+
+	GjBool b = right();
+
+	return gj_false(b) ? b : GjBool(true, a.null || b.null);
+}
+
+template <class Lazy>
+GJ_FN GjBool
+gj_or(GjBool a, Lazy right)
+{
+	if (gj_true(a))
+		return a;
+
+	GjBool b = right();
+
+	return gj_true(b) ? b : GjBool(false, a.null || b.null);
+}
+
+template <class T, class Lazy>
+GJ_FN GjVal<T>
+gj_coalesce(GjVal<T> a, Lazy right)
+{
+	return a.null ? right() : a;
+}
+
+/* "equals" is the SQL operator, here and below. */
+template <class A, class B, class Operator>
+GJ_FN GjBool
+gj_distinct(GjVal<A> a, GjVal<B> b, Operator equals)
+{
+	return gj_bool(a.null || b.null ? a.null != b.null : !equals(a, b).value);
+}
+
+template <class A, class B, class Operator>
+GJ_FN GjVal<A>
+gj_nullif(GjVal<A> a, GjVal<B> b, Operator equals)
+{
+	return {a.value, a.null || gj_true(equals(a, b))};
+}
+
+template <class T>
+GJ_FN GjVal<T>
+gj_greatest(GjVal<T> a, GjVal<T> b)
+{
+	return a.null || (!b.null && gj_less(a.value, b.value)) ? b : a;
+}
+
+template <class T>
+GJ_FN GjVal<T>
+gj_least(GjVal<T> a, GjVal<T> b)
+{
+	return a.null || (!b.null && gj_less(b.value, a.value)) ? b : a;
+}
+
+/* a op ANY (array) if ANY, else a op ALL (array) */
+template <bool ANY, class Element, class A, class Operator>
+GJ_FN GjBool
+gj_quantified(GjVal<A> a, const GjArray *array, Operator compare)
+{
+	const gj_u64 *elements = (const gj_u64 *) (array + 1);
+
+	if (array->is_null)
+		return gj_null<bool>();
+	if (a.null)
+		return {!ANY, array->count > 0 || array->has_null};
+	for (gj_u32 i = 0; i < array->count; i++)
+		if (compare(a, GjVal<Element>(gj_from_word<Element>(elements[i]), false)).value == ANY)
+			return gj_bool(ANY);
+	return {!ANY, array->has_null != 0};
+}
+
+/* a = ANY (array) for integers, by bisection. */
+GJ_FN GjBool
+gj_in(GjVal<gj_i64> a, const GjArray *array)
+{
+	const gj_i64 *elements = (const gj_i64 *) (array + 1);
+	gj_u32 count = gj_read(&array->count);
+
+	if (count == 0)
+		return {false, array->is_null || array->has_null};
+	for (; count > 1; count -= count / 2)
+		if (gj_read(elements + count / 2) <= a.value)
+			elements += count / 2;
+
+	bool found = gj_read(elements) == a.value;
+
+	return {found, a.null || (!found && array->has_null)};
+}

@@ -1,0 +1,265 @@
+/*
+ * pipeline.cuh
+ *	  A stage as one fused kernel: scan, filter, any number of probes, a sink.
+ *
+ * The generated source defines a pipeline P:
+ *
+ *	  joins, Sink, filter(t, r)
+ *	  Join<k> with kind, keys, unique, has_match and
+ *		  key(t, r, GjKey<keys> &)	the outer row's key
+ *		  match(t, r, inner)		the rest of the ON clause
+ *		  filter(t, r)				WHERE, on matched and null-extended rows alike
+ *
+ * A thread takes a row through all the joins, depth first.  Each step has just
+ * one call of the next, so that inlining them all stays linear in size.
+ */
+
+/*
+ * A match list that was left for a child kernel.  GjControl.queued packs the
+ * number of entries above the number of chunks (a warp's worth of pairs), so
+ * one atomic add both takes a place and extends the sum of all lists so far.
+ */
+#define GJ_CHUNK_BITS 41
+#define GJ_CHUNK_MASK ((1ull << GJ_CHUNK_BITS) - 1)
+
+template <int JOINS>
+struct GjQueued
+{
+	gj_u64 first_chunk;
+	GjMatches matches;
+	gj_u32 matched; /* set by the child once a pair has passed the ON clause */
+	GjRow<JOINS> row;
+};
+
+template <class P>
+struct GjWorker : GjThread
+{
+	typename P::Sink sink;
+	gj_u64 rows[P::joins + 1] = {};
+
+	GJ_FN
+	GjWorker(const GjStage &stage)
+		: GjThread(stage)
+	{
+		sink.open();
+	}
+
+	/* Every thread of the block must get here. */
+	GJ_FN void
+	finish()
+	{
+		sink.close(*this);
+		if (fault)
+			gj_atomic_max(&stage.control->status, (gj_u32) GJ_ARITHMETIC);
+		GJ_UNROLL
+		for (int i = 0; i <= P::joins; i++)
+		{
+			gj_u64 sum = gj_warp_reduce(rows[i], [](gj_u64 a, gj_u64 b) { return a + b; });
+
+			if (gj_lane() == 0 && sum > 0)
+				gj_atomic_add(&stage.control->rows[i], sum);
+		}
+	}
+};
+
+/*
+ * Leaves a match list to the join's child kernel if it is long and there is
+ * room.  A hashed join keeps the second half of its queue for ever longer
+ * lists, so that many fairly long ones cannot crowd out a huge one.
+ */
+template <int KEYS, int JOINS>
+GJ_FN bool
+gj_enqueue(GjThread &t, int join, const GjRow<JOINS> &r, GjMatches matches)
+{
+	const GjTable &table = t.stage.tables[join];
+	gj_u64 *queued = &t.stage.control->queued[join];
+
+	if (!table.queue || matches.count < t.stage.fanout_threshold)
+		return false;
+
+	gj_u64 used = gj_atomic_load(queued) >> GJ_CHUNK_BITS;
+	int scarcity = KEYS == 0							 ? 0
+				   : 4 * used >= 3ull * table.queue_size ? 8
+				   : 2 * used >= table.queue_size		 ? 4
+														 : 0;
+
+	if (used >= table.queue_size || matches.count >> scarcity < t.stage.fanout_threshold)
+		return false;
+
+	gj_u64 chunks = (matches.count + (GJ_LANES - 1ull)) / GJ_LANES;
+	gj_u64 before = gj_atomic_add(queued, 1ull << GJ_CHUNK_BITS | chunks);
+
+	if ((before & GJ_CHUNK_MASK) + chunks > GJ_CHUNK_MASK)
+		t.stop(GJ_LAUNCH_FAILED);
+	if (before >> GJ_CHUNK_BITS >= table.queue_size)
+		return false;
+	((GjQueued<JOINS> *) table.queue)[before >> GJ_CHUNK_BITS] = {before & GJ_CHUNK_MASK, matches,
+																  0, r};
+	return true;
+}
+
+template <class P, int K>
+GJ_FN void gj_probe(GjWorker<P> &t, GjRow<P::joins> &r);
+
+/* A row has come out of join K. */
+template <class P, int K>
+GJ_FN void
+gj_emit(GjWorker<P> &t, GjRow<P::joins> &r)
+{
+	if (P::template Join<K>::filter(t, r))
+	{
+		t.rows[K + 1]++;
+		gj_probe<P, K + 1>(t, r);
+	}
+}
+
+/* Does inner row r.inner[K], whose key is right, match? */
+template <class P, int K, class Cells>
+GJ_FN bool
+gj_accept(GjWorker<P> &t, const GjRow<P::joins> &r, const Cells &inner)
+{
+	typedef typename P::template Join<K> Join;
+
+	if (!Join::match(t, r, inner))
+		return false;
+	if (GJ_JOIN_TRACKS_INNER(Join::kind))
+		t.stage.tables[K].matched[r.inner[K]] = 1;
+	return true;
+}
+
+template <class P, int K>
+GJ_FN void
+gj_probe(GjWorker<P> &t, GjRow<P::joins> &r)
+{
+	if constexpr (K == P::joins)
+		t.sink.add(t, r);
+	else
+	{
+		typedef typename P::template Join<K> Join;
+		constexpr bool existence = Join::kind == GJ_JOIN_SEMI || Join::kind == GJ_JOIN_ANTI;
+		constexpr bool marks_only =
+			Join::kind == GJ_JOIN_RIGHT_SEMI || Join::kind == GJ_JOIN_RIGHT_ANTI;
+		constexpr bool walks = !Join::unique && (!existence || Join::has_match);
+		const GjTable &table = t.stage.tables[K];
+		GjKey<Join::keys> key;
+		GjMatches left;
+
+		Join::key(t, r, key);
+		if (!key.in_pass(table.pass))
+			return;
+
+		bool more = gj_find(table, key, left);
+		bool unmatched = GJ_JOIN_KEEPS_OUTER(Join::kind);
+
+		/* Whoever marked the first row of a run marks all of it. */
+		if (marks_only && !Join::has_match && more &&
+			*(volatile gj_u8 *) &table.matched[left.first])
+			return;
+		if (walks && more && gj_enqueue<Join::keys>(t, K, r, left))
+			return;
+
+		do
+		{
+			bool found = false;
+
+			while (more && !found)
+			{
+				r.inner[K] = left.first++;
+				more = walks && --left.count > 0 && !t.tick();
+				found = gj_accept<P, K>(t, r, gj_inner_row(t, r, K)) && !marks_only;
+			}
+			if (found ? Join::kind == GJ_JOIN_ANTI : !unmatched)
+				return;
+			if (!found)
+				r.inner[K] = GJ_NONE;
+			unmatched = false;
+			gj_emit<P, K>(t, r);
+		} while (more && !existence);
+	}
+}
+
+/* The last of "count" ascending entries that starts at or before "position". */
+template <class Start>
+GJ_FN gj_u32
+gj_bisect(gj_u32 count, gj_u64 position, Start start)
+{
+	gj_u32 entry = 0;
+
+	for (; count > 1; count -= count / 2)
+		if (start(entry + count / 2) <= position)
+			entry += count / 2;
+	return entry;
+}
+
+template <class P>
+GJ_FN void
+gj_run_scan(const GjStage &stage)
+{
+	GjWorker<P> t(stage);
+
+	for (gj_u64 position = stage.begin + (gj_u64) gj_block() * stage.tile_rows;
+		 position < stage.end && !t.poll();
+		 position += (gj_u64) (gj_blocks() - 1) * stage.tile_rows)
+	{
+		gj_u64 end = gj_smaller(position + stage.tile_rows, stage.end);
+		const GjSpan *span =
+			stage.spans + gj_bisect(stage.nspans, position,
+									[&](gj_u32 i) { return gj_read(&stage.spans[i].position); });
+
+		for (; position < end; span++)
+		{
+			gj_u32 first = span->row + (gj_u32) (position - span->position);
+			gj_u32 count = (gj_u32) (gj_smaller(end, span[1].position) - position);
+			GjRow<P::joins> r = {span->columns};
+
+			for (r.row = first + gj_thread(); r.row < first + count; r.row += gj_threads())
+				if (P::filter(t, r))
+				{
+					t.rows[0]++;
+					gj_probe<P, 0>(t, r);
+				}
+			position += count;
+		}
+	}
+	t.finish();
+}
+
+/* Once every outer row has probed join "join": the inner rows that it owes. */
+template <class P, int K = 0>
+GJ_FN void
+gj_run_inner_rows(const GjStage &stage, gj_u32 join)
+{
+	if constexpr (K < P::joins)
+	{
+		typedef typename P::template Join<K> Join;
+
+		if (join != K)
+			return gj_run_inner_rows<P, K + 1>(stage, join);
+		if constexpr (GJ_JOIN_TRACKS_INNER(Join::kind))
+		{
+			GjWorker<P> t(stage);
+			GjRow<P::joins> r = {0, 0, K + 1};
+
+			for (gj_u64 row = stage.begin + gj_grid_thread(); row < stage.end && !t.tick();
+				 row += gj_grid_threads())
+				if (stage.tables[K].matched[row] == (Join::kind == GJ_JOIN_RIGHT_SEMI))
+				{
+					r.inner[K] = (gj_u32) row;
+					gj_emit<P, K>(t, r);
+				}
+			t.finish();
+		}
+	}
+}
+
+#ifndef GJ_CHILD_JOIN
+#define GJ_DEFINE_KERNELS(P)                                                                       \
+	GJ_KERNEL(gj_scan, GjStage)                                                                    \
+	{                                                                                              \
+		gj_run_scan<P>(params);                                                                    \
+	}                                                                                              \
+	GJ_KERNEL(gj_inner_rows, GjStage)                                                              \
+	{                                                                                              \
+		gj_run_inner_rows<P>(params, arg);                                                         \
+	}
+#endif

@@ -1,0 +1,99 @@
+/*
+ * rows.cuh
+ *	  The sink that appends rows: a query's result, or a join's inner side.
+ *
+ * The generated Output gives the layout (see GjTable) and computes the row:
+ *
+ *	  keys, width, keeps_null_keys
+ *	  key(t, r, GjKey<keys> &)
+ *	  values(t, r, GjRowBuilder<width> &)
+ */
+template <int WIDTH>
+struct GjRowBuilder
+{
+	gj_u32 cells[WIDTH] = {};
+	bool has_nulls = false;
+
+	GJ_FN void
+	set_pair(int cell, gj_u64 word)
+	{
+		cells[cell] = (gj_u32) word;
+		cells[cell + 1] = (gj_u32) (word >> 32);
+	}
+
+	/* The counterpart of gj_field(). */
+	template <class T>
+	GJ_FN void
+	set(int cell, int flags, int bit, GjVal<T> a)
+	{
+		gj_u64 word = a.null ? 0 : gj_to_word(a.value);
+
+		if constexpr (sizeof(T) > 4)
+			set_pair(cell, word);
+		else
+			cells[cell] = (gj_u32) word;
+		cells[flags] |= (gj_u32) a.null << bit;
+		has_nulls |= a.null;
+	}
+};
+
+template <class Output>
+struct GjRowSink
+{
+	gj_u64 max_key = 0;
+	gj_u64 min_key = 0; /* complemented, so that 0 is "none" for both */
+	bool has_nulls = false;
+
+	GJ_FN void
+	open()
+	{
+	}
+
+	template <class Row>
+	GJ_FN void
+	add(GjThread &t, const Row &r)
+	{
+		const GjSink &sink = t.stage.sink;
+		GjKey<Output::keys> key;
+		GjRowBuilder<Output::width> row;
+
+		Output::key(t, r, key);
+		if ((key.nulls && !Output::keeps_null_keys) || !key.in_pass(sink.pass) || t.stopped)
+			return;
+
+		GJ_UNROLL
+		for (int i = 0; i < Output::keys; i++)
+			row.set_pair(2 * i, key.words[i]);
+		Output::values(t, r, row);
+		if (key.nulls)
+			row.cells[2 * Output::keys] |=
+				Output::width == 2 * Output::keys + 1 ? key.nulls << 1 | 1 : 1;
+		else if (Output::keys == 1)
+		{
+			max_key = gj_larger(max_key, key.words[0] ^ GJ_SIGN_BIT);
+			min_key = gj_larger(min_key, ~(key.words[0] ^ GJ_SIGN_BIT));
+		}
+		has_nulls |= row.has_nulls || key.nulls;
+
+		gj_u64 place = gj_take_number(&t.stage.control->nrows, gj_active_lanes());
+
+		if (place >= sink.capacity)
+			return t.stop(GJ_FULL);
+		GJ_UNROLL
+		for (int i = 0; i < Output::width; i++)
+			((gj_u32 *) sink.data)[place * Output::width + i] = row.cells[i];
+	}
+
+	GJ_FN void
+	close(GjThread &t)
+	{
+		GjControl *control = t.stage.control;
+
+		if (Output::keys == 1)
+		{
+			gj_warp_report_max(&control->max_key, max_key);
+			gj_warp_report_max(&control->min_key, min_key);
+		}
+		gj_warp_report_max(&control->has_nulls, (gj_u32) has_nulls);
+	}
+};

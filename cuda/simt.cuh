@@ -1,0 +1,378 @@
+/*
+ * simt.cuh
+ *	  The SIMT primitives that all device code is written against.
+ *
+ * NVRTC gets the real ones.  The host device gets a warp and a block of one
+ * thread, so that the same source runs wherever there is a C++ compiler.
+ *
+ * Kernels all take one structure and one number.
+ */
+#ifdef __CUDACC__
+
+#define GJ_FN __device__ __forceinline__
+#define GJ_LANES 32u
+#define GJ_SHARED __shared__
+#define GJ_UNROLL _Pragma("unroll")
+
+#define GJ_KERNEL(name, Params)                                                                    \
+	extern "C" __global__ void name(const __grid_constant__ Params params, gj_u32 arg)
+
+/* The grid starts when the launching one, and those it launched before, have ended. */
+#define GJ_TAIL_LAUNCH(kernel, blocks, threads, params, arg)                                       \
+	(kernel<<<blocks, threads, 0, cudaStreamTailLaunch>>>(params, arg),                            \
+	 cudaGetLastError() == cudaSuccess)
+
+GJ_FN gj_u32
+gj_thread()
+{
+	return threadIdx.x;
+}
+
+GJ_FN gj_u32
+gj_threads()
+{
+	return blockDim.x;
+}
+
+GJ_FN gj_u32
+gj_block()
+{
+	return blockIdx.x;
+}
+
+GJ_FN gj_u32
+gj_blocks()
+{
+	return gridDim.x;
+}
+
+GJ_FN void
+gj_barrier()
+{
+	__syncthreads();
+}
+
+GJ_FN bool
+gj_barrier_any(bool value)
+{
+	return __syncthreads_or(value);
+}
+
+GJ_FN gj_u32
+gj_active_lanes()
+{
+	return __activemask();
+}
+
+GJ_FN gj_u32
+gj_lanes_with(gj_u32 value)
+{
+	return __match_any_sync(~0u, value);
+}
+
+GJ_FN gj_u32
+gj_count_lanes(gj_u32 lanes)
+{
+	return __popc(lanes);
+}
+
+GJ_FN gj_u32
+gj_first_lane(gj_u32 lanes)
+{
+	return __ffs(lanes) - 1;
+}
+
+template <class T>
+GJ_FN T
+gj_shuffle(gj_u32 lanes, T value, gj_u32 from)
+{
+	return __shfl_sync(lanes, value, from);
+}
+
+/* Memory that nothing writes while the kernel runs. */
+template <class T>
+GJ_FN T
+gj_read(const T *from)
+{
+	return __ldg(from);
+}
+
+template <class T>
+GJ_FN T
+gj_atomic_add(T *to, T value)
+{
+	return atomicAdd(to, value);
+}
+
+template <class T>
+GJ_FN T
+gj_atomic_or(T *to, T value)
+{
+	return atomicOr(to, value);
+}
+
+template <class T>
+GJ_FN void
+gj_atomic_max(T *to, T value)
+{
+	atomicMax(to, value);
+}
+
+template <class T>
+GJ_FN T
+gj_atomic_cas(T *to, T expected, T value)
+{
+	return atomicCAS(to, expected, value);
+}
+
+/* Memory that other threads of the device write atomically. */
+GJ_FN gj_u32
+gj_atomic_load(const gj_u32 *from)
+{
+	gj_u32 value;
+
+	asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(value) : "l"(from));
+	return value;
+}
+
+GJ_FN gj_u64
+gj_atomic_load(const gj_u64 *from)
+{
+	gj_u64 value;
+
+	asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(value) : "l"(from));
+	return value;
+}
+
+GJ_FN gj_i64
+gj_multiply_high(gj_i64 a, gj_i64 b)
+{
+	return __mul64hi(a, b);
+}
+
+#else
+
+#define GJ_FN inline __attribute__((always_inline))
+#define GJ_LANES 1u
+#define GJ_SHARED static thread_local
+#define GJ_UNROLL _Pragma("GCC unroll 64")
+
+static thread_local const GjHostBlock *gj_host_block;
+
+#define GJ_KERNEL(name, Params)                                                                    \
+	static void name##_body(const Params &params, gj_u32 arg);                                     \
+	extern "C" __attribute__((visibility("default"))) void name(const void *params, gj_u32 arg,    \
+																const GjHostBlock *block)          \
+	{                                                                                              \
+		gj_host_block = block;                                                                     \
+		name##_body(*(const Params *) params, arg);                                                \
+	}                                                                                              \
+	static void name##_body(const Params &params, gj_u32 arg)
+
+#define GJ_TAIL_LAUNCH(kernel, blocks, threads, params, arg)                                       \
+	(gj_host_block->tail_launch(gj_host_block->grid, kernel, blocks, arg), true)
+
+GJ_FN gj_u32
+gj_thread()
+{
+	return 0;
+}
+
+GJ_FN gj_u32
+gj_threads()
+{
+	return 1;
+}
+
+GJ_FN gj_u32
+gj_block()
+{
+	return gj_host_block->index;
+}
+
+GJ_FN gj_u32
+gj_blocks()
+{
+	return gj_host_block->count;
+}
+
+GJ_FN void
+gj_barrier()
+{
+}
+
+GJ_FN bool
+gj_barrier_any(bool value)
+{
+	return value;
+}
+
+GJ_FN gj_u32
+gj_active_lanes()
+{
+	return 1;
+}
+
+GJ_FN gj_u32
+gj_lanes_with(gj_u32)
+{
+	return 1;
+}
+
+GJ_FN gj_u32
+gj_count_lanes(gj_u32 lanes)
+{
+	return lanes;
+}
+
+GJ_FN gj_u32
+gj_first_lane(gj_u32)
+{
+	return 0;
+}
+
+template <class T>
+GJ_FN T
+gj_shuffle(gj_u32, T value, gj_u32)
+{
+	return value;
+}
+
+template <class T>
+GJ_FN T
+gj_read(const T *from)
+{
+	return *from;
+}
+
+template <class T>
+GJ_FN T
+gj_atomic_load(const T *from)
+{
+	return __atomic_load_n(from, __ATOMIC_RELAXED);
+}
+
+template <class T>
+GJ_FN T
+gj_atomic_add(T *to, T value)
+{
+	return __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
+}
+
+template <class T>
+GJ_FN T
+gj_atomic_or(T *to, T value)
+{
+	return __atomic_fetch_or(to, value, __ATOMIC_RELAXED);
+}
+
+template <class T>
+GJ_FN T
+gj_atomic_cas(T *to, T expected, T value)
+{
+	__atomic_compare_exchange(to, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+	return expected;
+}
+
+template <class T>
+GJ_FN void
+gj_atomic_max(T *to, T value)
+{
+	for (T seen = gj_atomic_load(to); seen < value;)
+		seen = gj_atomic_cas(to, seen, value);
+}
+
+GJ_FN double
+gj_atomic_add(double *to, double value)
+{
+	double seen;
+	double sum;
+
+	__atomic_load(to, &seen, __ATOMIC_RELAXED);
+	do
+		sum = seen + value;
+	while (!__atomic_compare_exchange(to, &seen, &sum, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+	return seen;
+}
+
+GJ_FN gj_i64
+gj_multiply_high(gj_i64 a, gj_i64 b)
+{
+	return (gj_i64) (((__int128) a * b) >> 64);
+}
+
+#define rint __builtin_rint
+#define sqrt __builtin_sqrt
+#define fabs __builtin_fabs
+#define floor __builtin_floor
+#define ceil __builtin_ceil
+#define trunc __builtin_trunc
+#define memcpy __builtin_memcpy
+
+#endif /* __CUDACC__ */
+
+GJ_FN gj_u32
+gj_lane()
+{
+	return gj_thread() % GJ_LANES;
+}
+
+GJ_FN gj_u64
+gj_grid_thread()
+{
+	return (gj_u64) gj_block() * gj_threads() + gj_thread();
+}
+
+GJ_FN gj_u64
+gj_grid_threads()
+{
+	return (gj_u64) gj_blocks() * gj_threads();
+}
+
+template <class T>
+GJ_FN T
+gj_smaller(T a, T b)
+{
+	return a < b ? a : b;
+}
+
+template <class T>
+GJ_FN T
+gj_larger(T a, T b)
+{
+	return a > b ? a : b;
+}
+
+/* Gives each of "lanes" a number of its own from a counter, with one atomic add. */
+template <class T>
+GJ_FN T
+gj_take_number(T *counter, gj_u32 lanes)
+{
+	gj_u32 leader = gj_first_lane(lanes);
+	T first = 0;
+
+	if (gj_lane() == leader)
+		first = gj_atomic_add(counter, (T) gj_count_lanes(lanes));
+	return gj_shuffle(lanes, first, leader) + gj_count_lanes(lanes & ((1u << gj_lane()) - 1));
+}
+
+/* Combines a value over the whole warp, all of which must call this. */
+template <class T, class Combine>
+GJ_FN T
+gj_warp_reduce(T value, Combine combine)
+{
+	GJ_UNROLL
+	for (gj_u32 distance = GJ_LANES / 2; distance > 0; distance /= 2)
+		value = combine(value, gj_shuffle(~0u, value, gj_lane() ^ distance));
+	return value;
+}
+
+/* Raises *to to the warp's largest value; all of the warp must call this. */
+template <class T>
+GJ_FN void
+gj_warp_report_max(T *to, T value)
+{
+	value = gj_warp_reduce(value, [](T a, T b) { return gj_larger(a, b); });
+	if (gj_lane() == 0 && value > gj_atomic_load(to))
+		gj_atomic_max(to, value);
+}

@@ -1,0 +1,135 @@
+/*
+ * table.cuh
+ *	  Finding a key in a join's inner side.  index.cuh builds what this reads.
+ *
+ * A single key whose values lie close together is looked up in a bitmap, which
+ * mostly stays in cache, and then in an array.  Other keys are hashed, with
+ * linear probing.  Either way the answer is a run of consecutive rows.
+ */
+template <int KEYS>
+struct GjKey
+{
+	gj_u64 words[KEYS > 0 ? KEYS : 1] = {};
+	gj_u32 nulls = 0; /* a bit for each key; any of them means no match */
+
+	template <class T>
+	GJ_FN void
+	set(int key, GjVal<T> a)
+	{
+		words[key] = a.null ? 0 : gj_key_word(a.value);
+		nulls |= (gj_u32) a.null << key;
+	}
+
+	/* IS NOT DISTINCT FROM: two words, so that null is a value like any other. */
+	template <class T>
+	GJ_FN void
+	set_nullable(int key, GjVal<T> a)
+	{
+		words[key] = a.null ? 0 : gj_key_word(a.value);
+		words[key + 1] = a.null;
+	}
+
+	/* Rows with null keys belong to whichever pass has the hash 0. */
+	GJ_FN bool
+	in_pass(GjPass pass) const
+	{
+		return pass.mask == 0 || gj_in_pass(pass, nulls ? 0 : gj_hash<KEYS>(words));
+	}
+};
+
+struct GjMatches
+{
+	gj_u32 first;
+	gj_u32 count;
+};
+
+GJ_FN GjMatches
+gj_run_matches(const GjTable &table, const GjRun *run)
+{
+	gj_u64 both = gj_read((const gj_u64 *) run);
+
+	return {(gj_u32) both - 1, table.has_duplicates ? (gj_u32) (both >> 32) : 1};
+}
+
+template <int KEYS>
+GJ_FN bool
+gj_find(const GjTable &table, const GjKey<KEYS> &key, GjMatches &matches)
+{
+	if (KEYS == 0)
+	{
+		matches = {0, table.nrows};
+		return table.nrows > 0;
+	}
+	if (key.nulls)
+		return false;
+	if (KEYS == 1 && table.bitmap)
+	{
+		gj_u64 place = key.words[0] - table.min_key;
+
+		if (place >= table.size || !(gj_read(table.bitmap + (gj_u32) place / 32) >> place % 32 & 1))
+			return false;
+		matches = gj_run_matches(table, (const GjRun *) table.index + (gj_u32) place);
+		return true;
+	}
+
+	gj_u64 hash = gj_hash<KEYS>(key.words);
+
+	for (gj_u32 place = (gj_u32) hash;; place++)
+	{
+		const GjSlot *slot = (const GjSlot *) table.index + (place & (gj_u32) (table.size - 1));
+		bool same = gj_read(&slot->tag) == (KEYS == 1 ? key.words[0] : hash);
+
+		matches = gj_run_matches(table, &slot->run);
+		if (matches.first == GJ_NONE)
+			return false;
+		if constexpr (KEYS > 1)
+		{
+			GJ_UNROLL
+			for (int i = 0; i < KEYS; i++)
+				same =
+					same && gj_cell_pair(gj_table_row(table, matches.first), 2 * i) == key.words[i];
+		}
+		if (same)
+			return true;
+	}
+}
+
+/*
+ * (keys) IN (subquery).  Without an exact match the answer is null if some row
+ * differs from the key only where one of them is null.  For several keys that
+ * takes a search, as it does in PostgreSQL; bit i + 1 of a row's flags says
+ * that its key i is null.
+ */
+template <int KEYS, class Fill>
+GJ_FN GjBool
+gj_in_set(GjThread &t, int join, Fill fill)
+{
+	const GjTable &table = t.stage.tables[join];
+	GjKey<KEYS> key;
+	GjMatches matches;
+
+	/* PostgreSQL does not evaluate the left side either. */
+	if (table.nrows == 0)
+		return gj_bool(false);
+	fill(key);
+	if (gj_find(table, key, matches))
+		return gj_bool(true);
+	if (!key.nulls && !table.has_nulls)
+		return gj_bool(false);
+	if (KEYS == 1)
+		return gj_null<bool>();
+
+	for (gj_u32 row = 0; row < table.nrows && !t.tick(); row++)
+	{
+		GjCells cells = gj_table_row(table, row);
+		gj_u32 unknown = key.nulls | cells[2 * KEYS] >> 1;
+		bool possible = true;
+
+		GJ_UNROLL
+		for (int i = 0; i < KEYS; i++)
+			possible = possible && (unknown >> i & 1 || gj_cell_pair(cells, 2 * i) == key.words[i]);
+		if (possible)
+			return gj_null<bool>();
+	}
+	return gj_bool(false);
+}

@@ -1,0 +1,47 @@
+\echo Use "CREATE EXTENSION gpujoin" to load this file. \quit
+
+-- Fails, with a hint, unless the library was preloaded.
+CREATE FUNCTION gpujoin_require_preload() RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C;
+SELECT gpujoin_require_preload();
+DROP FUNCTION gpujoin_require_preload();
+
+CREATE FUNCTION gpujoin_prewarm(relation regclass, columns text[] DEFAULT NULL) RETURNS bigint
+AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION gpujoin_prewarm IS 'loads columns onto the device; returns the pages now resident';
+
+CREATE FUNCTION gpujoin_evict(relation regclass) RETURNS bigint
+AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION gpujoin_evict IS 'removes a table from the device; returns the bytes freed';
+
+CREATE FUNCTION gpujoin_stats(
+    OUT pipelines bigint, OUT fallbacks bigint, OUT child_kernels bigint, OUT compiles bigint,
+    OUT pages_resident bigint, OUT pages_loaded bigint, OUT pages_streamed bigint)
+RETURNS SETOF record ROWS 1 AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION gpujoin_stats IS 'the rows of the view gpujoin_stats';
+
+CREATE VIEW gpujoin_stats AS SELECT * FROM gpujoin_stats();
+COMMENT ON VIEW gpujoin_stats IS 'counters of the whole cluster, since the server started';
+
+CREATE FUNCTION gpujoin_devices(
+    OUT device text, OUT name text, OUT state text, OUT problem text, OUT pid integer,
+    OUT memory_limit bigint, OUT memory_used bigint, OUT memory_peak bigint,
+    OUT memory_resident bigint, OUT evictions bigint)
+RETURNS SETOF record ROWS 1 AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION gpujoin_devices IS 'the rows of the view gpujoin_devices';
+
+CREATE VIEW gpujoin_devices AS SELECT * FROM gpujoin_devices();
+COMMENT ON VIEW gpujoin_devices IS 'the device, its state and its memory';
+
+CREATE FUNCTION gpujoin_resident(
+    OUT relation regclass, OUT attnum integer, OUT bytes bigint, OUT pages bigint,
+    OUT good_share double precision, OUT last_use timestamptz)
+RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION gpujoin_resident IS 'the rows of the view gpujoin_resident, with column numbers';
+
+CREATE VIEW gpujoin_resident AS
+SELECT r.relation, a.attname::text AS column_name, r.bytes, r.pages, r.good_share, r.last_use
+FROM gpujoin_resident() r
+LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = r.relation AND a.attnum = r.attnum;
+COMMENT ON VIEW gpujoin_resident IS 'the columns of this database that are on the device';
+
+GRANT SELECT ON gpujoin_stats, gpujoin_devices, gpujoin_resident TO PUBLIC;

@@ -1,0 +1,123 @@
+/*
+ * operand.c
+ *	  Values that the backend computes and hands to a kernel as arguments.
+ *
+ * Constants go this way too, so a query compiles once whatever they are.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+
+#include "codegen/generator.h"
+
+static bool
+is_plain_type(Oid type)
+{
+	Oid element = get_element_type(type);
+
+	if (OidIsValid(element))
+		type = element;
+	return type < FirstGenbkiObjectId && (types_find(type) != NULL || type == NUMERICOID ||
+										  type == INTERVALOID || type == NAMEOID);
+}
+
+static bool
+is_foreign_function(Oid function, void *unused)
+{
+	return function >= FirstGenbkiObjectId || func_volatile(function) == PROVOLATILE_VOLATILE;
+}
+
+static bool
+cannot_evaluate(Node *node, void *optional)
+{
+	if (node == NULL)
+		return false;
+	switch (nodeTag(node))
+	{
+		case T_Const:
+			return false;
+		case T_Param:
+			/* It may stand for a subquery, whose error could not be taken back. */
+			return ((Param *) node)->paramkind != PARAM_EXTERN &&
+				   (((Param *) node)->paramkind != PARAM_EXEC || *(const int *) optional > 0);
+		case T_List:
+		case T_CaseWhen:
+			break;
+		case T_FuncExpr:
+		case T_OpExpr:
+		case T_DistinctExpr:
+		case T_NullIfExpr:
+		case T_ScalarArrayOpExpr:
+		case T_CoerceViaIO:
+		case T_SQLValueFunction:
+		case T_RelabelType:
+		case T_BoolExpr:
+		case T_NullTest:
+		case T_BooleanTest:
+		case T_CaseExpr:
+		case T_CaseTestExpr:
+		case T_CoalesceExpr:
+		case T_MinMaxExpr:
+		case T_ArrayExpr:
+		case T_ArrayCoerceExpr:
+			if (!is_plain_type(exprType(node)) ||
+				check_functions_in_node(node, is_foreign_function, NULL))
+				return true;
+			break;
+		default:
+			return true;
+	}
+	return expression_tree_walker(node, cannot_evaluate, optional);
+}
+
+/*
+ * Is the expression the same for every row, and safe to evaluate before it is
+ * known that any row needs it?  Built-in functions of plain types are: a data
+ * error in one leaves nothing behind, so the executor can drop it and fall back.
+ */
+bool
+operand_is_evaluable(const ExprGen *gen, Expr *expr)
+{
+	int optional = gen->optional;
+
+	return !cannot_evaluate((Node *) expr, &optional);
+}
+
+/* Returns the argument's number. */
+int
+operand_add(ExprGen *gen, ArgKind kind, Expr *expr, Oid type, int dictionary)
+{
+	StageGen *stage = gen->stage;
+	List **exprs;
+	ArgSpec arg;
+
+	if (stage == NULL)
+		return 0;
+	exprs = &stage->query->result.exprs;
+	arg = (ArgSpec){kind, (int) stage->spec.shape.nargs, list_length(*exprs), type, dictionary};
+	*exprs = lappend(*exprs, expr);
+	appendBinaryStringInfo(&stage->args, (char *) &arg, sizeof(arg));
+	stage->spec.shape.nargs += kind == ARG_PARAMETER ? 2 : 1;
+	return arg.arg;
+}
+
+/* Text comes out in the common dictionary. */
+char *
+operand_code(ExprGen *gen, Expr *expr)
+{
+	const DeviceType *type = expr_type(gen, expr);
+	bool constant = IsA(expr, Const);
+
+	if (constant && ((Const *) expr)->constisnull)
+		return expr_null(type->oid);
+	if (!operand_is_evaluable(gen, expr))
+		return expr_decline(gen, "a subquery's result in an arm that may not be taken");
+	return psprintf("%s<%s>(t, %d)", constant ? "gj_constant" : "gj_parameter", type->name,
+					operand_add(gen, constant ? ARG_CONSTANT : ARG_PARAMETER, expr, type->oid,
+								SPEC_NO_DICTIONARY));
+}

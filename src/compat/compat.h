@@ -1,0 +1,63 @@
+/*
+ * compat.h
+ *	  The differences between PostgreSQL 15, 16, 17 and 18.
+ */
+#ifndef GPUJOIN_COMPAT_H
+#define GPUJOIN_COMPAT_H
+
+#include "commands/explain.h"
+#include "common/relpath.h"
+#include "optimizer/placeholder.h"
+#include "storage/buf_internals.h"
+#include "storage/bufmgr.h"
+#include "storage/latch.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
+#error "gpujoin supports PostgreSQL 15 to 18"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#define compat_placeholder_info(root, placeholder) find_placeholder_info(root, placeholder)
+#define compat_owns_relation(relid, role) object_ownercheck(RelationRelationId, relid, role)
+#define compat_has_new_storage(rel)                                                                \
+	((rel)->rd_createSubid != InvalidSubTransactionId ||                                           \
+	 (rel)->rd_firstRelfilelocatorSubid != InvalidSubTransactionId)
+#define compat_locator(rel) ((rel)->rd_locator)
+#define compat_init_buffer_tag(tag, rel, block)                                                    \
+	InitBufferTag(tag, &(rel)->rd_locator, MAIN_FORKNUM, block)
+#define compat_buffer_tags_equal(a, b) BufferTagsEqual(a, b)
+#else
+#define compat_placeholder_info(root, placeholder) find_placeholder_info(root, placeholder, false)
+#define compat_owns_relation(relid, role) pg_class_ownercheck(relid, role)
+#define compat_has_new_storage(rel)                                                                \
+	((rel)->rd_createSubid != InvalidSubTransactionId ||                                           \
+	 (rel)->rd_firstRelfilenodeSubid != InvalidSubTransactionId)
+#define compat_locator(rel) ((rel)->rd_node)
+#define compat_init_buffer_tag(tag, rel, block)                                                    \
+	INIT_BUFFERTAG(*(tag), (rel)->rd_node, MAIN_FORKNUM, block)
+#define compat_buffer_tags_equal(a, b) BUFFERTAGS_EQUAL(*(a), *(b))
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define compat_old_snapshot_threshold() false
+#else
+#define compat_old_snapshot_threshold() OldSnapshotThresholdActive()
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define compat_relation_path(rel) pstrdup(relpathperm(compat_locator(rel), MAIN_FORKNUM).str)
+#else
+#define compat_relation_path(rel) relpathperm(compat_locator(rel), MAIN_FORKNUM)
+#endif
+
+#endif

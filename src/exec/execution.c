@@ -1,0 +1,420 @@
+/*
+ * execution.c
+ *	  One run of a GPU node's QuerySpec on the device.
+ *
+ * To feed a stage is to build its tables, last first, and then read its source.
+ * A table that does not fit is split by its keys' hash, and all that lies
+ * within is done once for each part; so is a stage whose groups do not fit.
+ * With the last join outermost, a join has seen every outer row by the time
+ * that the steps within it return, and can then emit the inner rows it owes.
+ *
+ * PROTO_NO_ROOM from feeding a stage always means that stage's own sink.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "exec/arguments.h"
+#include "exec/execution.h"
+#include "exec/prune.h"
+#include "load/coder.h"
+#include "load/source.h"
+#include "settings.h"
+#include "shared.h"
+
+/* More than this means one key with too many rows, which no split divides. */
+#define MAX_PASSES 1024
+
+/* Estimates of groups can be far too high, and a table that is too small fills quickly. */
+#define MAX_FIRST_GROUPS 1e6
+#define GROUP_GROWTH 4
+
+/* In place of the stage that reads a stage's groups. */
+#define BACKEND (-1)
+
+#define NS_PER_MS 1e6
+
+typedef struct SourceRun
+{
+	Execution *execution;
+	int stage;
+} SourceRun;
+
+static ProtoStatus feed(Execution *execution, int stage, uint32 ntables);
+static ProtoStatus aggregate(Execution *execution, int stage, GjPass pass, int reader);
+
+static double
+clock_ms(void)
+{
+	instr_time now;
+
+	INSTR_TIME_SET_CURRENT(now);
+	return INSTR_TIME_GET_MILLISEC(now);
+}
+
+static ProtoStatus
+fetch_rows(Execution *execution, uint64 nrows)
+{
+	const QuerySpec *spec = execution->spec;
+	const OutputSpec *outputs = spec_items(spec, spec->outputs, OutputSpec);
+	ProtoCodedCell *coded = palloc(spec->outputs.count * sizeof(ProtoCodedCell));
+	Client *client = execution->client;
+	ProtoFetch fetch = {0};
+	ProtoStatus status = PROTO_OK;
+
+	for (int i = 0; i < spec->outputs.count; i++)
+		if (outputs[i].dictionary != SPEC_NO_DICTIONARY)
+			coded[fetch.ncoded++] = (ProtoCodedCell){outputs[i].field.cell, outputs[i].dictionary};
+
+	while (status == PROTO_OK && fetch.first_row < nrows)
+	{
+		SpoolChunk chunk = {.cells = (const uint32 *) client->staging};
+
+		client_add_bytes(client, &fetch, sizeof(fetch));
+		client_add_bytes(client, coded, fetch.ncoded * sizeof(ProtoCodedCell));
+		if (client_call(client, PROTO_SINK_FETCH) != PROTO_OK)
+			return PROTO_TROUBLE;
+		chunk.nrows = client_take_one(client, ProtoFetched)->nrows;
+		chunk.string_bytes = client->reply.len - client->reply.cursor;
+		chunk.strings = client_take(client, chunk.string_bytes);
+		if (!spool_add(execution->spool, &chunk))
+			status = client_fail(client, "the result would exceed temp_file_limit");
+		fetch.first_row += chunk.nrows;
+	}
+	pfree(coded);
+	return status;
+}
+
+static void
+count_run(Execution *execution, int stage, const ProtoRan *ran)
+{
+	Statistics *statistics = execution->statistics;
+
+	for (int i = 0; i <= GJ_MAX_JOINS; i++)
+		statistics->rows[stage].rows[i] += ran->rows[i];
+	for (int i = 0; i < GJ_MAX_JOINS; i++)
+	{
+		statistics->rows[stage].children[i] += ran->children[i];
+		shared_count(COUNTER_CHILD_KERNELS, ran->children[i]);
+	}
+	statistics->kernel_ms += (double) ran->kernel_ns / NS_PER_MS;
+	if (stage == 0 && ran->threads_per_block > 0)
+		statistics->threads_per_block = (int) ran->threads_per_block;
+}
+
+/* Runs a stage to the end of some input, and passes the rows or groups that come out to "reader".
+ */
+static ProtoStatus
+run(Execution *execution, int stage, ProtoRunKind kind, int arg, int reader)
+{
+	Client *client = execution->client;
+	ProtoStatus status = kind == PROTO_RUN_COLLECT ? PROTO_OK : arguments_prepare(execution, stage);
+	ProtoRun request = {stage, kind, arg};
+	ProtoRan ran = {.more = true};
+
+	for (; status == PROTO_OK && ran.more; request.kind = PROTO_RUN_MORE)
+	{
+		client_add_bytes(client, &request, sizeof(request));
+		arguments_add_words(execution, stage);
+		status = client_call(client, PROTO_RUN);
+		if (status != PROTO_OK)
+			break;
+		ran = *client_take_one(client, ProtoRan);
+		count_run(execution, stage, &ran);
+
+		if (kind == PROTO_RUN_COLLECT)
+			execution->statistics->rows[stage].groups += ran.nrows;
+		if (ran.nrows > 0)
+			status = reader == BACKEND ? fetch_rows(execution, ran.nrows)
+									   : run(execution, reader, PROTO_RUN_GROUPS, stage, BACKEND);
+	}
+	if (status != PROTO_ARITHMETIC)
+		return status;
+	execution->arithmetic = true;
+	return client_fail(client, "an expression may raise an error");
+}
+
+static ProtoStatus
+run_batches(void *argument)
+{
+	const SourceRun *source = argument;
+	double start = clock_ms();
+	ProtoStatus status = run(source->execution, source->stage, PROTO_RUN_BATCHES, 0, BACKEND);
+
+	source->execution->running_ms += clock_ms() - start;
+	return status;
+}
+
+static ProtoStatus
+read_tables(Execution *execution, const StageSpec *stage, Source *source, int *ntables)
+{
+	List *tables = prune_tables(execution, stage);
+	ProtoStatus status = PROTO_OK;
+	ListCell *cell;
+
+	*ntables = Max(*ntables, list_length(tables));
+	foreach(cell, tables)
+		if (status == PROTO_OK)
+			status = source_read_table(source, stage->relid, lfirst_oid(cell),
+									   execution->node->state->es_snapshot);
+	return status;
+}
+
+static ProtoStatus
+read_plan(Execution *execution, const StageSpec *stage, Source *source)
+{
+	EState *estate = execution->node->state;
+	PlanState *plan = stage->source == SOURCE_PLAN
+						  ? list_nth(execution->inputs, stage->input)
+						  : list_nth(estate->es_subplanstates, stage->input - 1);
+	MemoryContext previous = MemoryContextSwitchTo(estate->es_query_cxt);
+
+	/* A subplan may have other readers. */
+	if (stage->source == SOURCE_SUBPLAN || bms_is_member(stage->input, *execution->plans_read))
+		ExecReScan(plan);
+	else
+		*execution->plans_read = bms_add_member(*execution->plans_read, stage->input);
+	MemoryContextSwitchTo(previous);
+	return source_read_plan(source, plan);
+}
+
+static ProtoStatus
+read_source(Execution *execution, int number)
+{
+	const StageSpec *stage = spec_stage(execution->spec, number);
+	StageReads *reads = &execution->statistics->reads[number];
+	SourceRun argument = {execution, number};
+	Source source = {
+		.client = execution->client,
+		.token = execution->token,
+		.columns = spec_items(execution->spec, stage->columns, ColumnSpec),
+		.ncolumns = stage->columns.count,
+		.run = run_batches,
+		.argument = &argument,
+		.report = reads->pages,
+		.loaders = reads->loaders,
+	};
+	double start = clock_ms() - execution->running_ms;
+	ProtoStatus status;
+
+	if (stage->source == SOURCE_GROUPS)
+		return aggregate(execution, stage->input, (GjPass){0}, number);
+	status = stage->source == SOURCE_TABLES ? read_tables(execution, stage, &source, &reads->tables)
+											: read_plan(execution, stage, &source);
+	reads->pages = source.report;
+	reads->loaders = source.loaders;
+	execution->statistics->load_ms += clock_ms() - execution->running_ms - start;
+	return status;
+}
+
+static void
+add_sink_open(Execution *execution, int stage, GjPass pass, double expected_rows)
+{
+	*client_add_one(execution->client, ProtoSinkOpen) =
+		(ProtoSinkOpen){stage, pass, (uint64) Min(expected_rows / (pass.mask + 1), 1e15)};
+}
+
+static void
+close_sink(Execution *execution, int stage)
+{
+	client_add_one(execution->client, ProtoStageRef)->stage = stage;
+	client_post(execution->client, PROTO_SINK_CLOSE);
+}
+
+/* Feeds a stage whose sink is open.  If that turns out too small, forgets the rows counted
+ * meanwhile. */
+static ProtoStatus
+attempt(Execution *execution, int stage)
+{
+	size_t size = execution->spec->stages.count * sizeof(StageRows);
+	StageRows *before = memcpy(palloc(size), execution->statistics->rows, size);
+	ProtoStatus status = feed(execution, stage, spec_stage(execution->spec, stage)->shape.njoins);
+
+	if (status == PROTO_NO_ROOM)
+		memcpy(execution->statistics->rows, before, size);
+	pfree(before);
+	return status;
+}
+
+/* Makes "pass" its first half, and "other" the second. */
+static bool
+split(Execution *execution, GjPass *pass, GjPass *other)
+{
+	*other = (GjPass){2 * pass->mask + 1, pass->value + pass->mask + 1};
+	pass->mask = other->mask;
+	execution->statistics->splits++;
+	return pass->mask < MAX_PASSES;
+}
+
+static ProtoStatus
+build_table(Execution *execution, int stage, GjPass pass, uint64 *nrows)
+{
+	StageRows *rows = &execution->statistics->rows[stage];
+	Client *client = execution->client;
+	const ProtoIndexed *indexed;
+	ProtoStatus status;
+
+	add_sink_open(execution, stage, pass, spec_stage(execution->spec, stage)->expected_rows);
+	client_post(client, PROTO_SINK_OPEN);
+	if ((status = attempt(execution, stage)) != PROTO_OK)
+		return status;
+	client_add_one(client, ProtoStageRef)->stage = stage;
+	if ((status = client_call(client, PROTO_SINK_INDEX)) != PROTO_OK)
+		return status;
+
+	indexed = client_take_one(client, ProtoIndexed);
+	*nrows = indexed->nrows;
+	rows->longest_run = Max(rows->longest_run, indexed->longest_run);
+	execution->statistics->kernel_ms += (double) indexed->kernel_ns / NS_PER_MS;
+	return PROTO_OK;
+}
+
+/* Feeds the stage through one pass of table "number". */
+static ProtoStatus
+feed_through(Execution *execution, int stage, uint32 number, GjPass pass)
+{
+	const ProtoJoin *join = &spec_stage(execution->spec, stage)->shape.joins[number];
+	bool is_set = join->kind == GJ_JOIN_SET;
+	uint64 nrows = 0;
+	ProtoStatus status = build_table(execution, (int) join->stage, pass, &nrows);
+	GjPass other;
+
+	if (status == PROTO_NO_ROOM)
+	{
+		if (is_set || spec_stage(execution->spec, (int) join->stage)->shape.nkeys == 0 ||
+			!split(execution, &pass, &other))
+			return client_fail(execution->client,
+							   "a join's inner side does not fit in gpujoin.device_memory");
+		status = feed_through(execution, stage, number, pass);
+		return status != PROTO_OK ? status : feed_through(execution, stage, number, other);
+	}
+
+	if (status == PROTO_OK && (nrows > 0 || is_set || GJ_JOIN_KEEPS_OUTER(join->kind)))
+		status = feed(execution, stage, number);
+	if (status == PROTO_OK && nrows > 0 && GJ_JOIN_TRACKS_INNER(join->kind))
+		status = run(execution, stage, PROTO_RUN_INNER_ROWS, (int) number, BACKEND);
+	close_sink(execution, (int) join->stage);
+	return status;
+}
+
+/* All but the first "ntables" tables of the stage are built. */
+static ProtoStatus
+feed(Execution *execution, int stage, uint32 ntables)
+{
+	check_stack_depth();
+	return ntables == 0 ? read_source(execution, stage)
+						: feed_through(execution, stage, ntables - 1, (GjPass){0});
+}
+
+/* Makes one pass of a stage's groups.  PROTO_NO_ROOM from this means the reader's sink. */
+static ProtoStatus
+aggregate(Execution *execution, int stage, GjPass pass, int reader)
+{
+	double expected = Min(spec_stage(execution->spec, stage)->expected_rows, MAX_FIRST_GROUPS);
+	ProtoSinkOpened opened;
+	ProtoStatus status;
+	GjPass other;
+
+	do
+	{
+		add_sink_open(execution, stage, pass, expected);
+		if (client_call(execution->client, PROTO_SINK_OPEN) != PROTO_OK)
+			return PROTO_TROUBLE;
+		opened = *client_take_one(execution->client, ProtoSinkOpened);
+		status = attempt(execution, stage);
+		expected = (double) opened.capacity * GROUP_GROWTH * (pass.mask + 1);
+	} while (status == PROTO_NO_ROOM && opened.can_grow);
+
+	if (status == PROTO_NO_ROOM)
+	{
+		if (!split(execution, &pass, &other))
+			return client_fail(execution->client, "the groups do not fit in gpujoin.device_memory");
+		status = aggregate(execution, stage, pass, reader);
+		return status != PROTO_OK ? status : aggregate(execution, stage, other, reader);
+	}
+	if (status == PROTO_OK)
+		status = run(execution, stage, PROTO_RUN_COLLECT, 0, reader);
+	close_sink(execution, stage);
+	return status;
+}
+
+static void
+add_definition(Client *client, const QuerySpec *spec)
+{
+	const DictionarySpec *dictionaries = spec_items(spec, spec->dictionaries, DictionarySpec);
+
+	*client_add_one(client, ProtoQuery) = (ProtoQuery){
+		.ndictionaries = spec->dictionaries.count,
+		.nstages = spec->stages.count,
+		.threads_per_block = settings.threads_per_block,
+		.child_threads_per_block = settings.child_threads_per_block,
+		.blocks_per_sm = settings.blocks_per_sm,
+		.fanout_threshold = settings.fanout_threshold,
+		.fanout_queue_size = settings.fanout_queue_size,
+		.fast_math = settings.fast_math,
+		.result_buffer = (uint64) settings.result_buffer * 1024,
+	};
+	for (int i = 0; i < spec->dictionaries.count; i++)
+		coder_add_name(client, dictionaries[i].relid, dictionaries[i].attnum);
+	for (int i = 0; i < spec->stages.count; i++)
+	{
+		const StageSpec *stage = spec_stage(spec, i);
+
+		client_add_bytes(client, &stage->shape, sizeof(ProtoStage));
+		client_add_string(client, spec_items(spec, stage->kernel, char), stage->kernel.count - 1);
+	}
+}
+
+static void
+run_query(Client *client, void *argument)
+{
+	Execution *execution = argument;
+	const StageSpec *top = spec_stage(execution->spec, 0);
+	const ProtoQueryReport *report;
+	ProtoStatus status;
+
+	execution->client = client;
+	add_definition(client, execution->spec);
+	if (client_call(client, PROTO_QUERY_BEGIN) != PROTO_OK)
+		return;
+	execution->token = *client_take_one(client, uint64);
+
+	if (top->shape.sink == PROTO_SINK_GROUPS)
+		status = aggregate(execution, 0, (GjPass){0}, BACKEND);
+	else
+	{
+		add_sink_open(execution, 0, (GjPass){0}, top->expected_rows);
+		client_post(client, PROTO_SINK_OPEN);
+		status = feed(execution, 0, top->shape.njoins);
+	}
+	if (status != PROTO_OK)
+		client_fail(client, "out of device memory");
+	if (client_call(client, PROTO_QUERY_END) != PROTO_OK)
+		return;
+	report = client_take_one(client, ProtoQueryReport);
+	execution->statistics->compile_ms += (double) report->compile_ns / NS_PER_MS;
+	shared_count(COUNTER_COMPILES, report->compiles);
+}
+
+char *
+execution_run(Execution *execution)
+{
+	SharedDevice device = shared_device();
+	MemoryContext previous;
+	char *trouble;
+
+	if (device.state == DEVICE_UP)
+		strlcpy(execution->statistics->device, device.text, sizeof(execution->statistics->device));
+	execution->context =
+		AllocSetContextCreate(CurrentMemoryContext, "gpujoin execution", ALLOCSET_DEFAULT_SIZES);
+	previous = MemoryContextSwitchTo(execution->context);
+	execution->arguments = palloc0(execution->spec->stages.count * sizeof(struct Arguments *));
+	trouble = client_with(run_query, execution);
+
+	MemoryContextSwitchTo(previous);
+	trouble = trouble != NULL ? pstrdup(trouble) : NULL;
+	MemoryContextDelete(execution->context);
+	return trouble;
+}

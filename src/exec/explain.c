@@ -1,0 +1,169 @@
+/*
+ * explain.c
+ *	  What EXPLAIN shows of a GPU node.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/ruleutils.h"
+
+#include "compat/compat.h"
+#include "exec/state.h"
+#include "plan/node.h"
+
+static const char *const join_names[] = {
+	[GJ_JOIN_INNER] = "Inner",
+	[GJ_JOIN_LEFT] = "Left",
+	[GJ_JOIN_RIGHT] = "Right",
+	[GJ_JOIN_FULL] = "Full",
+	[GJ_JOIN_SEMI] = "Semi",
+	[GJ_JOIN_ANTI] = "Anti",
+	[GJ_JOIN_RIGHT_SEMI] = "Right Semi",
+	[GJ_JOIN_RIGHT_ANTI] = "Right Anti",
+};
+
+static int
+private_int(const GpuState *state, NodePrivate entry)
+{
+	return intVal(node_private(state_plan(state), entry));
+}
+
+static const StageRows *
+stage_rows(const GpuState *state)
+{
+	return &state->top->statistics.rows[private_int(state, NODE_STAGE)];
+}
+
+uint64
+explain_rows_out(const GpuState *state)
+{
+	int level = private_int(state, NODE_LEVEL);
+
+	return level < 0 ? stage_rows(state)->groups : stage_rows(state)->rows[level];
+}
+
+/* By how much the planner moved this query level's relations when it merged the range tables. */
+static int
+range_table_offset(const GpuState *state)
+{
+	if (state_plan(state)->methods == &gpu_agg_methods)
+		state = linitial(state->custom.custom_ps);
+	return bms_next_member(state_plan(state)->custom_relids, -1) - private_int(state, NODE_RELID);
+}
+
+static void
+explain_expressions(const GpuState *state, List *ancestors, ExplainState *es)
+{
+	CustomScan *plan = state_plan(state);
+	List *context = set_deparse_context_plan(es->deparse_cxt, &plan->scan.plan, ancestors);
+	bool prefix = es->verbose || (plan->scan.scanrelid == 0 && list_length(es->rtable) > 1);
+	ListCell *label;
+	ListCell *shown;
+
+	forboth(label, node_private(plan, NODE_LABELS), shown, node_private(plan, NODE_SHOWN))
+	{
+		List *exprs = copyObject((List *) lfirst(shown));
+		List *keys = NIL;
+		ListCell *cell;
+
+		OffsetVarNodes((Node *) exprs, range_table_offset(state), 0);
+		if (strcmp(strVal(lfirst(label)), NODE_GROUP_KEY_LABEL) != 0)
+		{
+			ExplainPropertyText(
+				strVal(lfirst(label)),
+				deparse_expression((Node *) make_ands_explicit(exprs), context, prefix, false), es);
+			continue;
+		}
+		foreach(cell, exprs)
+			keys = lappend(keys, deparse_expression(lfirst(cell), context, prefix, true));
+		ExplainPropertyList(NODE_GROUP_KEY_LABEL, keys, es);
+	}
+}
+
+static void
+explain_scan(const GpuState *state, ExplainState *es)
+{
+	const StageReads *reads = &state->top->statistics.reads[private_int(state, NODE_STAGE)];
+
+	if (rt_fetch(state_plan(state)->scan.scanrelid, es->rtable)->inh)
+		ExplainPropertyInteger("Partitions Scanned", NULL, reads->tables, es);
+	ExplainPropertyUInteger("Pages Resident", NULL, reads->pages.pages_resident, es);
+	ExplainPropertyUInteger("Pages Loaded", NULL, reads->pages.pages_loaded, es);
+	ExplainPropertyUInteger("Pages Streamed", NULL, reads->pages.pages_streamed, es);
+	if (reads->loaders > 0 || es->format != EXPLAIN_FORMAT_TEXT)
+		ExplainPropertyInteger("Loaders", NULL, reads->loaders, es);
+	if (reads->pages.pages_unvacuumed > 0)
+		ExplainPropertyText("Advice",
+							psprintf("VACUUM the table, so that " UINT64_FORMAT
+									 " more of its pages can stay on the device",
+									 (uint64) reads->pages.pages_unvacuumed),
+							es);
+}
+
+static void
+explain_join(const GpuState *state, ExplainState *es)
+{
+	int join = private_int(state, NODE_LEVEL) - 1;
+	uint32 inner =
+		spec_stage(state->top->spec, private_int(state, NODE_STAGE))->shape.joins[join].stage;
+
+	ExplainPropertyUInteger("Rows In", NULL, stage_rows(state)->rows[join], es);
+	ExplainPropertyUInteger("Rows Out", NULL, stage_rows(state)->rows[join + 1], es);
+	ExplainPropertyUInteger("Largest Fan-out", NULL, state->top->statistics.rows[inner].longest_run,
+							es);
+	ExplainPropertyUInteger("Child Kernels", NULL, stage_rows(state)->children[join], es);
+}
+
+static void
+explain_run(const GpuState *state, ExplainState *es)
+{
+	const Statistics *statistics = &state->statistics;
+
+	if (statistics->device[0] != '\0')
+	{
+		ExplainPropertyText("Device", statistics->device, es);
+		if (es->timing)
+		{
+			ExplainPropertyFloat("Compile Time", "ms", statistics->compile_ms, 3, es);
+			ExplainPropertyFloat("Load Time", "ms", statistics->load_ms, 3, es);
+			ExplainPropertyFloat("Kernel Time", "ms", statistics->kernel_ms, 3, es);
+		}
+		ExplainPropertyInteger("Threads per Block", NULL, statistics->threads_per_block, es);
+		ExplainPropertyInteger("Passes", NULL, 1 + statistics->splits, es);
+	}
+	if (state->fallback_reason != NULL)
+		ExplainPropertyText("Fallback", state->fallback_reason, es);
+}
+
+static void
+explain_source(const QuerySpec *spec, ExplainState *es)
+{
+	StringInfoData source;
+
+	initStringInfo(&source);
+	for (int i = 0; i < spec->stages.count; i++)
+		appendStringInfo(&source, "\n// stage %d\n%s", i,
+						 spec_items(spec, spec_stage(spec, i)->kernel, char));
+	ExplainPropertyText("Kernel Source", source.data, es);
+}
+
+void
+explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
+{
+	const GpuState *state = (const GpuState *) node;
+	const CustomScanMethods *kind = state_plan(state)->methods;
+
+	if (kind == &gpu_join_methods)
+		ExplainPropertyText("Join Type", join_names[private_int(state, NODE_JOIN)], es);
+	explain_expressions(state, ancestors, es);
+	if (es->analyze && kind == &gpu_scan_methods)
+		explain_scan(state, es);
+	if (es->analyze && kind == &gpu_join_methods)
+		explain_join(state, es);
+	if (es->analyze && state->top == state)
+		explain_run(state, es);
+	if (es->verbose && state->top == state)
+		explain_source(state->spec, es);
+}

@@ -1,0 +1,27 @@
+/*
+ * finish.h
+ *	  From an aggregate's state to its SQL value.
+ */
+#ifndef GPUJOIN_FINISH_H
+#define GPUJOIN_FINISH_H
+
+#include "codegen/spec.h"
+#include "codegen/types.h"
+
+static inline uint64
+finish_word(const uint32 *cells, int cell)
+{
+	return cells[cell] | (uint64) cells[cell + 1] << 32;
+}
+
+static inline bool
+finish_is_null(const uint32 *cells, Field field)
+{
+	return cells[field.flags] >> field.bit & 1;
+}
+
+/* For the kinds of output that only groups have.  "type" is NULL for numeric. */
+extern Datum finish_output(const OutputSpec *output, const DeviceType *type, const uint32 *cells,
+						   bool *is_null);
+
+#endif

@@ -1,0 +1,317 @@
+/*
+ * node.c
+ *	  The executor's callbacks for GpuScan, GpuJoin and GpuAgg.
+ *
+ * When first asked for a row, a top node runs its whole pipeline on the device
+ * and spools the result.  On any trouble it drops that and runs PostgreSQL's
+ * own plan, which also raises any real error in its own words.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+
+#include "exec/state.h"
+#include "plan/node.h"
+#include "settings.h"
+#include "shared.h"
+
+static const CustomExecMethods exec_methods;
+
+static Node *
+create_state(CustomScan *plan)
+{
+	GpuState *state = (GpuState *) newNode(sizeof(GpuState), T_CustomScanState);
+
+	state->custom.methods = &exec_methods;
+	return (Node *) state;
+}
+
+static bool
+is_part(const PlanState *node)
+{
+	return IsA(node, CustomScanState) &&
+		   ((const CustomScanState *) node)->methods == &exec_methods &&
+		   !node_is_top((const CustomScan *) node->plan);
+}
+
+static void
+adopt_children(GpuState *top, GpuState *state)
+{
+	ListCell *cell;
+
+	state->top = top;
+	foreach(cell, state->custom.custom_ps)
+	{
+		PlanState *child = lfirst(cell);
+
+		if (IsA(child, SubqueryScanState) && is_part(((SubqueryScanState *) child)->subplan))
+			child = ((SubqueryScanState *) child)->subplan;
+		if (is_part(child))
+		{
+			top->parts = lappend(top->parts, child);
+			adopt_children(top, (GpuState *) child);
+		}
+		else
+			top->inputs = lappend(top->inputs, child);
+	}
+}
+
+static void
+begin_top(GpuState *state, EState *estate)
+{
+	const QuerySpec *spec = (const QuerySpec *) DatumGetPointer(
+		castNode(Const, node_private(state_plan(state), NODE_SPEC))->constvalue);
+
+	state->spec = spec;
+	state->statistics.rows = palloc0(spec->stages.count * sizeof(StageRows));
+	state->statistics.reads = palloc0(spec->stages.count * sizeof(StageReads));
+	adopt_children(state, state);
+
+	/* The subplans that the device reads are the executor's, but are shown and rescanned as inputs.
+	 */
+	for (int i = 0; i < spec->stages.count; i++)
+		if (spec_stage(spec, i)->source == SOURCE_SUBPLAN)
+		{
+			PlanState *subplan = list_nth(estate->es_subplanstates, spec_stage(spec, i)->input - 1);
+
+			state->inputs = list_append_unique_ptr(state->inputs, subplan);
+			state->custom.custom_ps = list_append_unique_ptr(state->custom.custom_ps, subplan);
+		}
+}
+
+static void
+begin(CustomScanState *node, EState *estate, int eflags)
+{
+	GpuState *state = (GpuState *) node;
+	const CustomScan *plan = state_plan(state);
+
+	state->eflags = eflags & ~(EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK);
+	for (int i = 0; i < list_length(plan->custom_plans) - node_is_top(plan); i++)
+		node->custom_ps = lappend(
+			node->custom_ps, ExecInitNode(list_nth(plan->custom_plans, i), estate, state->eflags));
+
+	/* This scan has no current tuple that WHERE CURRENT OF could name. */
+	node->ss.ss_currentRelation = NULL;
+	if (node_is_top(plan))
+		begin_top(state, estate);
+}
+
+static void
+drop_result(GpuState *state)
+{
+	if (state->spool != NULL)
+		spool_destroy(state->spool);
+	state->spool = NULL;
+}
+
+/* It is set up only now, as that can take longer than the device's whole run. */
+static void
+start_fallback(GpuState *state, const char *reason)
+{
+	drop_result(state);
+	state->phase = PHASE_FALLBACK;
+	state->fallback_reason = reason;
+	state->fallback = ExecInitNode(llast(state_plan(state)->custom_plans),
+								   state->custom.ss.ps.state, state->eflags);
+	state->custom.custom_ps = lappend(state->custom.custom_ps, state->fallback);
+}
+
+/* Parts never run, so their rows are entered for them.  Their totals so far were "before". */
+static void
+instrument_parts(const GpuState *state, const uint64 *before)
+{
+	ListCell *cell;
+
+	foreach(cell, state->parts)
+	{
+		Instrumentation *instrument = ((PlanState *) lfirst(cell))->instrument;
+
+		InstrStartNode(instrument);
+		InstrStopNode(instrument, (double) (explain_rows_out(lfirst(cell)) -
+											before[foreach_current_index(cell)]));
+		InstrEndLoop(instrument);
+	}
+}
+
+/* Returns the trouble, or NULL. */
+static const char *
+run_on_device(GpuState *state, bool *arithmetic)
+{
+	PlanState *node = &state->custom.ss.ps;
+	uint64 *before = palloc(list_length(state->parts) * sizeof(uint64));
+	Execution execution = {
+		.spec = state->spec,
+		.node = node,
+		.exprs = state_plan(state)->custom_exprs,
+		.inputs = state->inputs,
+		.plans_read = &state->inputs_read,
+		.statistics = &state->statistics,
+	};
+	const char *trouble;
+	ListCell *cell;
+
+	foreach(cell, state->parts)
+		before[foreach_current_index(cell)] = explain_rows_out(lfirst(cell));
+	state->spool = spool_create(spec_stage(state->spec, 0)->shape.width);
+	execution.spool = state->spool;
+	trouble = execution_run(&execution);
+	if (trouble == NULL && node->instrument != NULL)
+		instrument_parts(state, before);
+	pfree(before);
+	*arithmetic = execution.arithmetic;
+	return trouble;
+}
+
+static void
+start(GpuState *state)
+{
+	EState *estate = state->custom.ss.ps.state;
+	MemoryContext previous = MemoryContextSwitchTo(estate->es_query_cxt);
+	const char *declined = strVal(node_private(state_plan(state), NODE_DECLINED));
+	const char *trouble;
+	bool arithmetic;
+
+	if (!settings.enabled)
+		start_fallback(state, "gpujoin.enabled is off");
+	else if (declined[0] != '\0')
+		start_fallback(state, psprintf("the device does not support %s", declined));
+	else if ((trouble = run_on_device(state, &arithmetic)) != NULL)
+	{
+		if (!settings.fallback && !arithmetic)
+			ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
+					errmsg("gpujoin could not run the query on the device: %s", trouble),
+					errhint("Set gpujoin.fallback to on to run PostgreSQL's own plan instead."));
+		shared_count(COUNTER_FALLBACKS, 1);
+		start_fallback(state, trouble);
+	}
+	else
+	{
+		shared_count(COUNTER_PIPELINES, 1);
+		if (state->reader == NULL)
+			state->reader = result_open(state->spec, estate);
+		spool_rewind(state->spool);
+		state->phase = PHASE_RESULT;
+	}
+	MemoryContextSwitchTo(previous);
+}
+
+static TupleTableSlot *
+project(GpuState *state)
+{
+	ProjectionInfo *projection = state->custom.ss.ps.ps_ProjInfo;
+
+	return projection != NULL ? ExecProject(projection) : state->custom.ss.ss_ScanTupleSlot;
+}
+
+static TupleTableSlot *
+next_from_spool(GpuState *state)
+{
+	PlanState *node = &state->custom.ss.ps;
+	ExprContext *context = node->ps_ExprContext;
+	const char *strings;
+	const uint32 *cells;
+
+	while ((cells = spool_next(state->spool, &strings)) != NULL)
+	{
+		MemoryContext previous;
+
+		CHECK_FOR_INTERRUPTS();
+		ResetExprContext(context);
+		previous = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+		result_store(state->reader, cells, strings, context->ecxt_scantuple);
+		MemoryContextSwitchTo(previous);
+		if (ExecQual(node->qual, context))
+			return project(state);
+		InstrCountFiltered1(node, 1);
+	}
+	return NULL;
+}
+
+/*
+ * The fallback has applied the node's quals.  An aggregate's returns the node's
+ * own select list; any other's returns the first columns of its scan tuple.
+ */
+static TupleTableSlot *
+next_from_fallback(GpuState *state)
+{
+	PlanState *node = &state->custom.ss.ps;
+	bool finished = state_plan(state)->methods == &gpu_agg_methods && node->ps_ProjInfo != NULL;
+	TupleTableSlot *to = finished ? node->ps_ResultTupleSlot : state->custom.ss.ss_ScanTupleSlot;
+	TupleTableSlot *from = ExecProcNode(state->fallback);
+	int count;
+
+	if (TupIsNull(from))
+		return NULL;
+	count = Min(from->tts_tupleDescriptor->natts, to->tts_tupleDescriptor->natts);
+	slot_getallattrs(from);
+	ExecClearTuple(to);
+	memset(to->tts_isnull, true, to->tts_tupleDescriptor->natts);
+	memcpy(to->tts_values, from->tts_values, count * sizeof(Datum));
+	memcpy(to->tts_isnull, from->tts_isnull, count);
+	ExecStoreVirtualTuple(to);
+	ResetExprContext(node->ps_ExprContext);
+	return finished ? to : project(state);
+}
+
+static TupleTableSlot *
+next(CustomScanState *node)
+{
+	GpuState *state = (GpuState *) node;
+
+	if (state->phase == PHASE_START)
+		start(state);
+	node->ss.ps.ps_ExprContext->ecxt_scantuple = node->ss.ss_ScanTupleSlot;
+	return state->phase == PHASE_RESULT ? next_from_spool(state) : next_from_fallback(state);
+}
+
+static void
+rescan(CustomScanState *node)
+{
+	GpuState *state = (GpuState *) node;
+	Bitmapset *changed = node->ss.ps.chgParam;
+	ListCell *cell;
+
+	if (state->phase == PHASE_FALLBACK)
+	{
+		UpdateChangedParamSet(state->fallback, changed);
+		if (state->fallback->chgParam == NULL)
+			ExecReScan(state->fallback);
+	}
+	else if (!bms_is_empty(changed))
+	{
+		foreach(cell, state->inputs)
+			UpdateChangedParamSet(lfirst(cell), changed);
+		drop_result(state);
+		state->phase = PHASE_START;
+	}
+	else if (state->phase == PHASE_RESULT)
+		spool_rewind(state->spool);
+}
+
+static void
+end(CustomScanState *node)
+{
+	GpuState *state = (GpuState *) node;
+	ListCell *cell;
+
+	drop_result(state);
+	if (state->reader != NULL)
+		result_close(state->reader);
+	foreach(cell, node->custom_ps)
+		if (!list_member_ptr(node->ss.ps.state->es_subplanstates, lfirst(cell)))
+			ExecEndNode(lfirst(cell));
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = "gpujoin",
+	.BeginCustomScan = begin,
+	.ExecCustomScan = next,
+	.EndCustomScan = end,
+	.ReScanCustomScan = rescan,
+	.ExplainCustomScan = explain_gpu_node,
+};
+
+const CustomScanMethods gpu_scan_methods = {"GpuScan", create_state};
+const CustomScanMethods gpu_join_methods = {"GpuJoin", create_state};
+const CustomScanMethods gpu_agg_methods = {"GpuAgg", create_state};

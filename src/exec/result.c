@@ -1,0 +1,177 @@
+/*
+ * result.c
+ *	  From a result row's cells to a tuple.
+ *
+ * Columns that the device never held are read from the heap, at the address
+ * that the row carries.  The query's snapshot sees that tuple, so it is there.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "access/tableam.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "exec/finish.h"
+#include "exec/result.h"
+#include "load/coder.h"
+#include "load/source.h"
+
+typedef struct OpenTable
+{
+	Relation relation;
+	TupleTableSlot *slot;
+	AttrNumber *attnums; /* by output */
+} OpenTable;
+
+typedef struct Fetcher
+{
+	List *tables;
+	OpenTable *last;
+	bool has_tuple; /* for the current row, which an outer join may have left without */
+} Fetcher;
+
+typedef struct Column
+{
+	const DeviceType *type;
+	bool by_value;
+} Column;
+
+struct ResultReader
+{
+	const QuerySpec *spec;
+	EState *estate;
+	Column *columns;
+	Fetcher *fetchers;
+};
+
+ResultReader *
+result_open(const QuerySpec *spec, EState *estate)
+{
+	const OutputSpec *outputs = spec_items(spec, spec->outputs, OutputSpec);
+	ResultReader *reader = palloc(sizeof(ResultReader));
+
+	*reader = (ResultReader){spec, estate, palloc(spec->outputs.count * sizeof(Column)),
+							 palloc0(spec->fetches.count * sizeof(Fetcher))};
+	for (int i = 0; i < spec->outputs.count; i++)
+		reader->columns[i] = (Column){types_find(outputs[i].type), get_typbyval(outputs[i].type)};
+	return reader;
+}
+
+void
+result_close(ResultReader *reader)
+{
+	ListCell *cell;
+
+	for (int i = 0; i < reader->spec->fetches.count; i++)
+		foreach(cell, reader->fetchers[i].tables)
+		{
+			OpenTable *table = lfirst(cell);
+
+			ExecDropSingleTupleTableSlot(table->slot);
+			table_close(table->relation, NoLock);
+		}
+}
+
+static OpenTable *
+open_table(const ResultReader *reader, int fetch, Oid relid)
+{
+	const QuerySpec *spec = reader->spec;
+	const OutputSpec *outputs = spec_items(spec, spec->outputs, OutputSpec);
+	Fetcher *fetcher = &reader->fetchers[fetch];
+	MemoryContext previous;
+	OpenTable *table;
+	ListCell *cell;
+
+	foreach(cell, fetcher->tables)
+		if (RelationGetRelid(((OpenTable *) lfirst(cell))->relation) == relid)
+			return lfirst(cell);
+
+	previous = MemoryContextSwitchTo(reader->estate->es_query_cxt);
+	table = palloc(sizeof(OpenTable));
+	table->relation = table_open(relid, AccessShareLock);
+	table->slot = table_slot_create(table->relation, NULL);
+	table->attnums = palloc0(spec->outputs.count * sizeof(AttrNumber));
+	for (int i = 0; i < spec->outputs.count; i++)
+		if (outputs[i].kind == OUTPUT_HEAP && outputs[i].other == fetch)
+			table->attnums[i] =
+				source_attnum(spec_items(spec, spec->fetches, FetchSpec)[fetch].relid, relid,
+							  (AttrNumber) outputs[i].field.cell);
+	fetcher->tables = lappend(fetcher->tables, table);
+	MemoryContextSwitchTo(previous);
+	return table;
+}
+
+static void
+fetch_tuple(const ResultReader *reader, int number, const uint32 *cells)
+{
+	const FetchSpec *fetch = &spec_items(reader->spec, reader->spec->fetches, FetchSpec)[number];
+	Fetcher *fetcher = &reader->fetchers[number];
+	Oid relid = fetch->inherited ? cells[fetch->table.cell] : fetch->relid;
+	uint64 address = finish_word(cells, fetch->tid.cell);
+	ItemPointerData tid;
+
+	fetcher->has_tuple = !finish_is_null(cells, fetch->tid);
+	if (!fetcher->has_tuple)
+		return;
+	if (fetcher->last == NULL || RelationGetRelid(fetcher->last->relation) != relid)
+	{
+		/* So as to pin one buffer, and not one for each partition. */
+		if (fetcher->last != NULL)
+			ExecClearTuple(fetcher->last->slot);
+		fetcher->last = open_table(reader, number, relid);
+	}
+	ItemPointerSet(&tid, (BlockNumber) (address >> SPEC_TID_OFFSET_BITS),
+				   address & ((1 << SPEC_TID_OFFSET_BITS) - 1));
+	if (!table_tuple_fetch_row_version(fetcher->last->relation, &tid, reader->estate->es_snapshot,
+									   fetcher->last->slot))
+		elog(ERROR, "gpujoin found no visible tuple at (%u,%u) of relation %u",
+			 ItemPointerGetBlockNumber(&tid), ItemPointerGetOffsetNumber(&tid), relid);
+}
+
+static Datum
+field_value(const OutputSpec *output, const Column *column, const uint32 *cells,
+			const char *strings)
+{
+	int cell = output->field.cell;
+
+	if (output->dictionary != SPEC_NO_DICTIONARY)
+		return coder_value(strings + cells[cell] + sizeof(uint64), column->by_value);
+	return types_from_word(column->type,
+						   column->type->bytes == 8 ? finish_word(cells, cell) : cells[cell]);
+}
+
+void
+result_store(ResultReader *reader, const uint32 *cells, const char *strings, TupleTableSlot *slot)
+{
+	const QuerySpec *spec = reader->spec;
+
+	ExecClearTuple(slot);
+	for (int i = 0; i < spec->fetches.count; i++)
+		fetch_tuple(reader, i, cells);
+	for (int i = 0; i < spec->outputs.count; i++)
+	{
+		const OutputSpec *output = &spec_items(spec, spec->outputs, OutputSpec)[i];
+		bool *is_null = &slot->tts_isnull[i];
+
+		if (output->kind == OUTPUT_FIELD)
+		{
+			*is_null = finish_is_null(cells, output->field);
+			slot->tts_values[i] =
+				*is_null ? 0 : field_value(output, &reader->columns[i], cells, strings);
+		}
+		else if (output->kind == OUTPUT_HEAP)
+		{
+			const Fetcher *fetcher = &reader->fetchers[output->other];
+
+			*is_null = true;
+			slot->tts_values[i] =
+				fetcher->has_tuple
+					? slot_getattr(fetcher->last->slot, fetcher->last->attnums[i], is_null)
+					: 0;
+		}
+		else
+			slot->tts_values[i] = finish_output(output, reader->columns[i].type, cells, is_null);
+	}
+	ExecStoreVirtualTuple(slot);
+}

@@ -1,0 +1,21 @@
+/*
+ * result.h
+ *	  From a result row's cells to a tuple.
+ */
+#ifndef GPUJOIN_RESULT_H
+#define GPUJOIN_RESULT_H
+
+#include "nodes/execnodes.h"
+
+#include "codegen/spec.h"
+
+typedef struct ResultReader ResultReader;
+
+extern ResultReader *result_open(const QuerySpec *spec, EState *estate);
+extern void result_close(ResultReader *reader);
+
+/* Allocates in the current context; the slot may also point into "strings". */
+extern void result_store(ResultReader *reader, const uint32 *cells, const char *strings,
+						 TupleTableSlot *slot);
+
+#endif

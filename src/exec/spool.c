@@ -1,0 +1,147 @@
+/*
+ * spool.c
+ *	  A node's result, kept as it came from the device until it is read.
+ *
+ * A node must finish before it returns a row, or it could no longer fall back.
+ * Chunks stay in memory up to work_mem, and the rest go to a temporary file.
+ */
+#include "postgres.h"
+
+#include "commands/tablespace.h"
+#include "miscadmin.h"
+#include "nodes/pg_list.h"
+#include "storage/buffile.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+
+#include "exec/spool.h"
+
+typedef struct Stored
+{
+	uint64 nrows;
+	size_t bytes;
+	char *data; /* its cells, then its strings; NULL if they are in the file */
+} Stored;
+
+struct Spool
+{
+	MemoryContext context;
+	uint32 width;
+	List *chunks; /* Stored */
+	size_t memory_bytes;
+	size_t file_bytes;
+	BufFile *file;
+
+	int next_chunk;
+	char *read_buffer;
+	const uint32 *row;
+	uint64 rows_left;
+	const char *strings;
+};
+
+Spool *
+spool_create(uint32 width)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "gpujoin spool", ALLOCSET_DEFAULT_SIZES);
+	Spool *spool = MemoryContextAlloc(context, sizeof(Spool));
+
+	*spool =
+		(Spool){.context = context, .width = width, .read_buffer = MemoryContextAlloc(context, 1)};
+	return spool;
+}
+
+void
+spool_destroy(Spool *spool)
+{
+	if (spool->file != NULL)
+		BufFileClose(spool->file);
+	MemoryContextDelete(spool->context);
+}
+
+static size_t
+cell_bytes(const Spool *spool, uint64 nrows)
+{
+	return MAXALIGN(nrows * spool->width * sizeof(uint32));
+}
+
+static bool
+write_chunk(Spool *spool, const SpoolChunk *chunk, size_t bytes)
+{
+	spool->file_bytes += bytes;
+	if (temp_file_limit >= 0 && spool->file_bytes > (size_t) temp_file_limit * 1024)
+		return false;
+	if (spool->file == NULL)
+	{
+		PrepareTempTablespaces();
+		spool->file = BufFileCreateTemp(false);
+	}
+	BufFileWrite(spool->file, unconstify(uint32 *, chunk->cells), bytes - chunk->string_bytes);
+	BufFileWrite(spool->file, unconstify(char *, chunk->strings), chunk->string_bytes);
+	return true;
+}
+
+/* The chunk's cells may be read up to the next multiple of the maximum alignment. */
+bool
+spool_add(Spool *spool, const SpoolChunk *chunk)
+{
+	MemoryContext previous = MemoryContextSwitchTo(spool->context);
+	size_t cells = cell_bytes(spool, chunk->nrows);
+	Stored *stored = palloc(sizeof(Stored));
+	bool ok = true;
+
+	*stored = (Stored){chunk->nrows, cells + chunk->string_bytes, NULL};
+	spool->chunks = lappend(spool->chunks, stored);
+	if (spool->memory_bytes + stored->bytes <= (size_t) work_mem * 1024)
+	{
+		spool->memory_bytes += stored->bytes;
+		stored->data = memcpy(palloc(stored->bytes), chunk->cells, cells);
+		memcpy(stored->data + cells, chunk->strings, chunk->string_bytes);
+	}
+	else
+		ok = write_chunk(spool, chunk, stored->bytes);
+	MemoryContextSwitchTo(previous);
+	return ok;
+}
+
+void
+spool_rewind(Spool *spool)
+{
+	spool->next_chunk = 0;
+	spool->rows_left = 0;
+	if (spool->file != NULL && BufFileSeek(spool->file, 0, 0, SEEK_SET) != 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not rewind a temporary file"));
+}
+
+static void
+open_chunk(Spool *spool, const Stored *stored)
+{
+	const char *data = stored->data;
+
+	if (data == NULL)
+	{
+		spool->read_buffer = repalloc(spool->read_buffer, stored->bytes);
+		data = spool->read_buffer;
+		if (BufFileRead(spool->file, spool->read_buffer, stored->bytes) != stored->bytes)
+			ereport(ERROR, errcode_for_file_access(),
+					errmsg("could not read from a temporary file"));
+	}
+	spool->row = (const uint32 *) data;
+	spool->rows_left = stored->nrows;
+	spool->strings = data + cell_bytes(spool, stored->nrows);
+}
+
+const uint32 *
+spool_next(Spool *spool, const char **strings)
+{
+	while (spool->rows_left == 0)
+	{
+		if (spool->next_chunk == list_length(spool->chunks))
+			return NULL;
+		open_chunk(spool, list_nth(spool->chunks, spool->next_chunk++));
+	}
+	spool->rows_left--;
+	spool->row += spool->width;
+	*strings = spool->strings;
+	return spool->row - spool->width;
+}

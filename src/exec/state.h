@@ -1,0 +1,49 @@
+/*
+ * state.h
+ *	  The executor's state of a GpuScan, GpuJoin or GpuAgg node.
+ */
+#ifndef GPUJOIN_STATE_H
+#define GPUJOIN_STATE_H
+
+#include "commands/explain.h"
+
+#include "exec/execution.h"
+#include "exec/result.h"
+
+typedef enum GpuPhase
+{
+	PHASE_START,	/* the device has yet to run */
+	PHASE_RESULT,	/* rows come from the spool */
+	PHASE_FALLBACK, /* rows come from PostgreSQL's plan, from now on */
+} GpuPhase;
+
+typedef struct GpuState
+{
+	CustomScanState custom;
+	struct GpuState *top;
+
+	/* The rest is only a top node's. */
+	GpuPhase phase;
+	int eflags;
+	const QuerySpec *spec;
+	List *parts;  /* GpuState of the nodes fused into it */
+	List *inputs; /* PlanState of the CPU plans below those */
+	Bitmapset *inputs_read;
+	Statistics statistics;
+	Spool *spool;
+	ResultReader *reader;
+	PlanState *fallback;
+	const char *fallback_reason;
+} GpuState;
+
+static inline CustomScan *
+state_plan(const GpuState *state)
+{
+	return (CustomScan *) state->custom.ss.ps.plan;
+}
+
+/* explain.c */
+extern uint64 explain_rows_out(const GpuState *state);
+extern void explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es);
+
+#endif

@@ -1,0 +1,34 @@
+/*
+ * gpujoin.c
+ *	  The library's start.  docs/architecture.md tells how the parts fit together.
+ */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "miscadmin.h"
+
+#include "plan/node.h"
+#include "plan/planning.h"
+#include "settings.h"
+#include "shared.h"
+#include "supervisor.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	/* Loaded later, as by pg_upgrade's checks, it does nothing; its SQL functions then say why. */
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+
+	settings_define();
+	shared_install_hooks();
+	supervisor_register();
+	planning_install_hooks();
+	RegisterCustomScanMethods(&gpu_scan_methods);
+	RegisterCustomScanMethods(&gpu_join_methods);
+	RegisterCustomScanMethods(&gpu_agg_methods);
+}

@@ -1,0 +1,182 @@
+/*
+ * batch.c
+ *	  Gathering rows column by column, and sending them to the device.
+ *
+ * Values are gathered as 64-bit words.  Once their range is known they are
+ * narrowed straight into the staging buffer; see GjColumn.
+ */
+#include "postgres.h"
+
+#include "load/batch.h"
+
+Batch *
+batch_create(Client *client, const ColumnSpec *columns, int ncolumns)
+{
+	Batch *batch = palloc(sizeof(Batch));
+
+	*batch = (Batch){
+		.client = client, .ncolumns = ncolumns, .columns = palloc0(ncolumns * sizeof(BatchColumn))};
+	for (int i = 0; i < ncolumns; i++)
+	{
+		BatchColumn *column = &batch->columns[i];
+
+		column->wanted = true;
+		column->type = types_carrier(columns[i].type);
+		column->words = palloc(0);
+		column->gaps = palloc(0);
+		if (column->type->form == FORM_CODED)
+			column->coder = coder_create(client, columns[i].dictionary, columns[i].type);
+	}
+	return batch;
+}
+
+void
+batch_reset(Batch *batch)
+{
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		BatchColumn *column = &batch->columns[i];
+
+		if (column->has_gaps)
+			memset(column->gaps, 0, PROTO_NULL_BYTES(batch->capacity));
+		column->has_gaps = false;
+		column->has_nulls = false;
+		column->coded_rows = 0;
+	}
+	batch->nrows = 0;
+}
+
+void
+batch_reserve(Batch *batch, uint32 nrows)
+{
+	uint32 capacity = Max(batch->nrows + nrows, 2 * batch->capacity);
+	size_t old_bytes = PROTO_NULL_BYTES(batch->capacity);
+
+	if (batch->nrows + nrows <= batch->capacity)
+		return;
+	for (int i = 0; i < batch->ncolumns; i++)
+	{
+		BatchColumn *column = &batch->columns[i];
+
+		column->words = repalloc(column->words, capacity * sizeof(int64));
+		column->gaps = repalloc(column->gaps, PROTO_NULL_BYTES(capacity));
+		memset((char *) column->gaps + old_bytes, 0, PROTO_NULL_BYTES(capacity) - old_bytes);
+	}
+	batch->capacity = capacity;
+}
+
+static void
+resolve_codes(BatchColumn *column, uint32 nrows)
+{
+	coder_resolve(column->coder, column->words + column->coded_rows, nrows - column->coded_rows, 1);
+	column->coded_rows = nrows;
+}
+
+void
+batch_put_coded(BatchColumn *column, uint32 row, Datum value)
+{
+	column->words[row] = coder_add(column->coder, value);
+	if (coder_is_full(column->coder))
+		resolve_codes(column, row + 1);
+}
+
+static bool
+is_gap(const BatchColumn *column, uint32 row)
+{
+	return column->gaps[row / 32] >> row % 32 & 1;
+}
+
+/* Sets the piece's base and shift. */
+static void
+find_range(const BatchColumn *column, ProtoColumnPiece *piece)
+{
+	const int64 *words = column->words;
+	int64 least = PG_INT64_MAX;
+	int64 most = PG_INT64_MIN;
+	uint64 spread;
+
+	for (uint32 row = 0; row < piece->nrows; row++)
+	{
+		if (column->has_gaps && is_gap(column, row))
+			continue;
+		least = Min(least, words[row]);
+		most = Max(most, words[row]);
+	}
+	spread = least < most ? (uint64) most - (uint64) least : 0;
+	piece->base = least <= most ? least : 0;
+	piece->shift = (spread > PG_UINT8_MAX) + (spread > PG_UINT16_MAX) + (spread > PG_UINT32_MAX);
+}
+
+#define NARROW(Type)                                                                               \
+	for (size_t i = 0; i < count; i++)                                                             \
+	((Type *) to)[i] = (Type) ((uint64) words[i] - (uint64) base)
+
+/* What a gap becomes does not matter. */
+static void
+narrow(void *restrict to, const int64 *restrict words, size_t count, int64 base, uint32 shift)
+{
+	if (shift == 0)
+		NARROW(uint8);
+	else if (shift == 1)
+		NARROW(uint16);
+	else if (shift == 2)
+		NARROW(uint32);
+	else
+		NARROW(uint64);
+}
+
+static ProtoStatus
+send_piece(Client *client, ProtoColumnPiece *piece, size_t offset, size_t bytes)
+{
+	piece->offset = offset;
+	piece->bytes = bytes;
+	client_add_bytes(client, piece, sizeof(*piece));
+	return client_call(client, PROTO_TASK_COLUMN);
+}
+
+static ProtoStatus
+send_column(Batch *batch, int number)
+{
+	BatchColumn *column = &batch->columns[number];
+	ProtoColumnPiece piece = {
+		.column = number, .nrows = batch->nrows, .has_nulls = column->has_nulls};
+	Client *client = batch->client;
+	ProtoStatus status;
+	size_t row = 0;
+
+	find_range(column, &piece);
+	do
+	{
+		size_t count = Min(batch->nrows - row, PROTO_STAGING_BYTES >> piece.shift);
+
+		narrow(client->staging, column->words + row, count, piece.base, piece.shift);
+		status = send_piece(client, &piece, row << piece.shift, count << piece.shift);
+		row += count;
+	} while (status == PROTO_OK && row < batch->nrows);
+
+	if (status != PROTO_OK || !column->has_nulls)
+		return status;
+	memcpy(client->staging, column->gaps, PROTO_NULL_BYTES(batch->nrows));
+	return send_piece(client, &piece, PROTO_VALUE_BYTES(batch->nrows, piece.shift),
+					  PROTO_NULL_BYTES(batch->nrows));
+}
+
+ProtoStatus
+batch_send(Batch *batch, const ProtoPage *pages, uint32 npages)
+{
+	ProtoStatus status = PROTO_OK;
+
+	/* No provisional code may be left over for the next batch, even if this one finds no room. */
+	for (int i = 0; i < batch->ncolumns; i++)
+		if (batch->columns[i].wanted && batch->columns[i].coder != NULL)
+			resolve_codes(&batch->columns[i], batch->nrows);
+	for (int i = 0; status == PROTO_OK && i < batch->ncolumns; i++)
+		if (batch->columns[i].wanted)
+			status = send_column(batch, i);
+	if (status != PROTO_OK)
+		return status;
+
+	*client_add_one(batch->client, ProtoTaskDone) = (ProtoTaskDone){batch->nrows, npages};
+	client_add_bytes(batch->client, pages, npages * sizeof(ProtoPage));
+	return client_call(batch->client, PROTO_TASK_DONE);
+}

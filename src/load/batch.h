@@ -1,0 +1,64 @@
+/*
+ * batch.h
+ *	  Gathering rows column by column, and sending them to the device.
+ */
+#ifndef GPUJOIN_BATCH_H
+#define GPUJOIN_BATCH_H
+
+#include "codegen/spec.h"
+#include "codegen/types.h"
+#include "load/coder.h"
+
+typedef struct BatchColumn
+{
+	bool wanted; /* in this batch; if not, nothing may be put in it */
+	const DeviceType *type;
+	int64 *words;
+	uint32 *gaps; /* a bit for each row without a value, whose word is 0 */
+	bool has_gaps;
+	bool has_nulls; /* some gaps are nulls, and not rows that will never be read */
+	Coder *coder;
+	uint32 coded_rows; /* whose codes are no longer provisional */
+} BatchColumn;
+
+typedef struct Batch
+{
+	Client *client;
+	int ncolumns;
+	BatchColumn *columns;
+	uint32 nrows; /* the caller counts it up, when a row is in every column */
+	uint32 capacity;
+} Batch;
+
+extern Batch *batch_create(Client *client, const ColumnSpec *columns, int ncolumns);
+extern void batch_reset(Batch *batch);
+
+/* Makes room for that many more rows. */
+extern void batch_reserve(Batch *batch, uint32 nrows);
+
+extern void batch_put_coded(BatchColumn *column, uint32 row, Datum value);
+
+static inline void
+batch_put_gap(BatchColumn *column, uint32 row, bool is_null)
+{
+	column->words[row] = 0;
+	column->gaps[row / 32] |= 1u << row % 32;
+	column->has_gaps = true;
+	column->has_nulls |= is_null;
+}
+
+static inline void
+batch_put(BatchColumn *column, uint32 row, Datum value, bool is_null)
+{
+	if (is_null)
+		batch_put_gap(column, row, true);
+	else if (column->coder != NULL)
+		batch_put_coded(column, row, value);
+	else
+		column->words[row] = types_to_word(column->type, value);
+}
+
+/* Sends the wanted columns and ends the task.  After PROTO_NO_ROOM the batch is still whole. */
+extern ProtoStatus batch_send(Batch *batch, const ProtoPage *pages, uint32 npages);
+
+#endif

@@ -1,0 +1,34 @@
+/*
+ * coder.h
+ *	  Getting dictionary codes for values, a good many at a time.
+ */
+#ifndef GPUJOIN_CODER_H
+#define GPUJOIN_CODER_H
+
+#include "client.h"
+
+typedef struct Coder Coder;
+
+/* For values of any type.  The dictionary holds a varlena whole, and other values as their bytes.
+ */
+extern Coder *coder_create(Client *client, int dictionary, Oid type);
+
+/* Returns a provisional code, from 1 on. */
+extern uint32 coder_add(Coder *coder, Datum value);
+
+/* Should coder_resolve() be called before more is added? */
+extern bool coder_is_full(const Coder *coder);
+
+/*
+ * Replaces provisional codes by the dictionary's, in "count" words that lie
+ * "stride" words apart.  Zeros stay.  All provisional codes are then void.
+ */
+extern void coder_resolve(Coder *coder, int64 *words, size_t count, size_t stride);
+
+/* The value that a dictionary's string stands for, which may point into it. */
+extern Datum coder_value(const char *string, bool by_value);
+
+/* Adds the name of a column's dictionary to a request; see DictionarySpec. */
+extern void coder_add_name(Client *client, Oid relid, int32 attnum);
+
+#endif

@@ -1,0 +1,239 @@
+/*
+ * loader.c
+ *	  Doing the tasks that the service hands out for a table.
+ *
+ * This is the side of the residency rule that looks at heap pages; the side
+ * that decides is src/service/scan.c.  As in a sequential scan, a page is
+ * locked only while its visible tuples are picked, and pinned while they are
+ * read.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "miscadmin.h"
+#include "storage/predicate.h"
+
+#include "compat/compat.h"
+#include "load/decoder.h"
+#include "load/loader.h"
+
+/* How many pages ahead a comparison of LSNs starts to fetch from memory. */
+#define VERIFY_LOOKAHEAD 16
+
+struct Loader
+{
+	Client *client;
+	Relation relation;
+	Snapshot snapshot;
+	BufferAccessStrategy strategy;
+	Batch *batch;
+	Decoder *decoder;
+	ProtoPage pages[PROTO_SEGMENT_PAGES];
+};
+
+Loader *
+loader_create(Client *client, Relation relation, Snapshot snapshot, const ColumnSpec *columns,
+			  int ncolumns)
+{
+	Loader *loader = palloc(sizeof(Loader));
+
+	loader->client = client;
+	loader->relation = relation;
+	loader->snapshot = snapshot;
+	loader->batch = batch_create(client, columns, ncolumns);
+	loader->decoder = decoder_create(relation, columns, loader->batch);
+
+	/* A large table must not push everything else out of shared_buffers. */
+	loader->strategy = RelationGetNumberOfBlocks(relation) > (BlockNumber) NBuffers / 4
+						   ? GetAccessStrategy(BAS_BULKREAD)
+						   : NULL;
+	return loader;
+}
+
+static Buffer
+lock_page(const Loader *loader, BlockNumber block)
+{
+	Buffer buffer;
+
+	CHECK_FOR_INTERRUPTS();
+	buffer =
+		ReadBufferExtended(loader->relation, MAIN_FORKNUM, block, RBM_NORMAL, loader->strategy);
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	return buffer;
+}
+
+/* Lists the tuples that the snapshot sees, and says whether those are all. */
+static int
+pick_tuples(const Loader *loader, Buffer buffer, BlockNumber block, OffsetNumber *offsets,
+			bool *sees_all)
+{
+	Page page = BufferGetPage(buffer);
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
+	bool serializable = CheckForSerializableConflictOutNeeded(loader->relation, loader->snapshot);
+	int count = 0;
+
+	/* On a standby, the flag speaks of the primary's snapshots. */
+	bool all_visible = PageIsAllVisible(page) && !loader->snapshot->takenDuringRecovery;
+
+	*sees_all = true;
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
+	{
+		ItemId item = PageGetItemId(page, offset);
+		HeapTupleData tuple;
+		bool visible;
+
+		if (!ItemIdIsNormal(item))
+			continue;
+		tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
+		__builtin_prefetch(tuple.t_data);
+		__builtin_prefetch((char *) tuple.t_data + 64);
+		if (all_visible && !serializable)
+		{
+			offsets[count++] = offset;
+			continue;
+		}
+
+		tuple.t_len = ItemIdGetLength(item);
+		tuple.t_tableOid = RelationGetRelid(loader->relation);
+		ItemPointerSet(&tuple.t_self, block, offset);
+		visible = all_visible || HeapTupleSatisfiesVisibility(&tuple, loader->snapshot, buffer);
+		if (serializable)
+			HeapCheckForSerializableConflictOut(visible, loader->relation, &tuple, buffer,
+												loader->snapshot);
+		if (visible)
+			offsets[count++] = offset;
+		*sees_all &= visible;
+	}
+	return count;
+}
+
+static void
+decode_page(Loader *loader, ProtoTaskKind kind, ProtoPage *page)
+{
+	OffsetNumber offsets[MaxHeapTuplesPerPage];
+	Buffer buffer = lock_page(loader, page->block);
+	bool sees_all;
+	int count = pick_tuples(loader, buffer, page->block, offsets, &sees_all);
+
+	/* The test, the LSN and the choice of tuples are all made under the one lock. */
+	if (kind == PROTO_TASK_LOAD)
+	{
+		page->good = sees_all && PageIsAllVisible(BufferGetPage(buffer));
+		page->lsn = BufferGetLSNAtomic(buffer);
+		page->buffer = buffer;
+		page->rows = count;
+	}
+	else if (kind == PROTO_TASK_EXTEND)
+		page->good =
+			sees_all && page->lsn == BufferGetLSNAtomic(buffer) && page->rows == (uint32) count;
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+
+	if (page->good)
+		decoder_add_tuples(loader->decoder, BufferGetPage(buffer), page->block, offsets, count);
+	ReleaseBuffer(buffer);
+}
+
+/* Keeps a new column in line with the segment's others, past rows that will never be read. */
+static void
+skip_rows(Batch *batch, uint32 count)
+{
+	batch_reserve(batch, count);
+	for (int i = 0; i < batch->ncolumns; i++)
+		for (uint32 row = 0; batch->columns[i].wanted && row < count; row++)
+			batch_put_gap(&batch->columns[i], batch->nrows + row, false);
+	batch->nrows += count;
+}
+
+static bool
+is_shared_buffer(int32 buffer)
+{
+	return buffer > 0 && buffer <= NBuffers;
+}
+
+/*
+ * Reads a page's LSN from the buffer where it was last seen, if it is still
+ * there.  The header's lock keeps it there, and no other is needed: a change
+ * that is under way is invisible to this query, and will move the map's LSN
+ * again before the page counts as all-visible.
+ */
+static bool
+peek_lsn(Relation relation, const ProtoPage *page, XLogRecPtr *lsn)
+{
+	BufferDesc *header;
+	BufferTag tag;
+	uint32 state;
+	bool found;
+
+	if (!is_shared_buffer(page->buffer))
+		return false;
+	header = GetBufferDescriptor(page->buffer - 1);
+	compat_init_buffer_tag(&tag, relation, page->block);
+	state = LockBufHdr(header);
+	found = (state & BM_VALID) && compat_buffer_tags_equal(&tag, &header->tag);
+	if (found)
+		*lsn = PageGetLSN(BufferGetPage(page->buffer));
+	UnlockBufHdr(header, state);
+	return found;
+}
+
+static void
+verify_pages(const Loader *loader, ProtoPage *pages, uint32 npages)
+{
+	for (uint32 i = 0; i < npages; i++)
+	{
+		XLogRecPtr lsn = InvalidXLogRecPtr;
+
+		if (i + VERIFY_LOOKAHEAD < npages && is_shared_buffer(pages[i + VERIFY_LOOKAHEAD].buffer))
+		{
+			__builtin_prefetch(GetBufferDescriptor(pages[i + VERIFY_LOOKAHEAD].buffer - 1));
+			__builtin_prefetch(BufferGetPage(pages[i + VERIFY_LOOKAHEAD].buffer));
+		}
+		if (!peek_lsn(loader->relation, &pages[i], &lsn))
+		{
+			pages[i].buffer = lock_page(loader, pages[i].block);
+			lsn = BufferGetLSNAtomic(pages[i].buffer);
+			UnlockReleaseBuffer(pages[i].buffer);
+		}
+		pages[i].good = lsn == pages[i].lsn;
+	}
+}
+
+bool
+loader_do_task(Loader *loader)
+{
+	Client *client = loader->client;
+	Batch *batch = loader->batch;
+	const uint8 *wanted;
+	ProtoTask task;
+
+	if (client_call(client, PROTO_TASK_NEXT) != PROTO_OK)
+		return false;
+	task = *client_take_one(client, ProtoTask);
+	if (task.kind == PROTO_TASK_NONE)
+		return false;
+	if (task.npages > PROTO_SEGMENT_PAGES)
+		elog(ERROR, "gpujoin-service sent a task that is too large");
+	memcpy(loader->pages, client_take(client, task.npages * sizeof(ProtoPage)),
+		   task.npages * sizeof(ProtoPage));
+	wanted = client_take(client, batch->ncolumns);
+
+	batch_reset(batch);
+	for (int i = 0; i < batch->ncolumns; i++)
+		batch->columns[i].wanted = wanted[i] && task.kind != PROTO_TASK_VERIFY;
+	decoder_prepare(loader->decoder);
+
+	if (task.kind == PROTO_TASK_VERIFY)
+		verify_pages(loader, loader->pages, task.npages);
+	for (uint32 i = 0;
+		 task.kind != PROTO_TASK_VERIFY && i < task.npages && client->trouble[0] == '\0'; i++)
+	{
+		ProtoPage *page = &loader->pages[i];
+
+		if (page->good)
+			decode_page(loader, task.kind, page);
+		if (!page->good && task.kind == PROTO_TASK_EXTEND)
+			skip_rows(batch, page->rows);
+	}
+	return batch_send(batch, loader->pages, task.kind == PROTO_TASK_STREAM ? 0 : task.npages) ==
+		   PROTO_OK;
+}

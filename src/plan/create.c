@@ -1,0 +1,149 @@
+/*
+ * create.c
+ *	  The plan nodes for a GPU path that has won.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/tlist.h"
+
+#include "plan/node.h"
+#include "plan/planning.h"
+
+typedef struct Creator
+{
+	const GpuPath *path;
+	List *plans;
+	Generated generated;
+} Creator;
+
+/* EXPLAIN can show neither of these. */
+static Node *
+strip_placeholders(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, PlaceHolderVar))
+		return strip_placeholders((Node *) ((PlaceHolderVar *) node)->phexpr, unused);
+	if (node != NULL && IsA(node, AlternativeSubPlan))
+		return strip_placeholders(linitial(((AlternativeSubPlan *) node)->subplans), unused);
+	return expression_tree_mutator(node, strip_placeholders, unused);
+}
+
+static void
+show(CustomScan *node, const char *label, List *exprs)
+{
+	ListCell *labels = list_nth_cell(node->custom_private, NODE_LABELS);
+	ListCell *shown = list_nth_cell(node->custom_private, NODE_SHOWN);
+
+	if (exprs == NIL)
+		return;
+	lfirst(labels) = lappend(lfirst(labels), makeString(pstrdup(label)));
+	lfirst(shown) = lappend(lfirst(shown), strip_placeholders((Node *) exprs, NULL));
+}
+
+static CustomScan *
+create_bare_node(const Creator *creator, const Pipeline *pipeline)
+{
+	CustomScan *node = makeNode(CustomScan);
+	const Placement *placement = NULL;
+	ListCell *cell;
+
+	foreach(cell, creator->generated.placements)
+		if (((const Placement *) lfirst(cell))->pipeline == pipeline)
+			placement = lfirst(cell);
+	if (placement == NULL)
+		elog(ERROR, "gpujoin generated no code for a part of its plan");
+
+	node->scan.plan.startup_cost = pipeline->cost;
+	node->scan.plan.total_cost = pipeline->cost;
+	node->scan.plan.plan_rows = pipeline->rows;
+	node->scan.plan.plan_width = pipeline->rel->reltarget->width;
+	node->custom_relids = pipeline->rel->relids;
+	node->custom_private =
+		list_make4(makeInteger(placement->stage), makeInteger(placement->level),
+				   makeInteger(bms_next_member(node->custom_relids, -1)),
+				   makeInteger(pipeline->kind == PIPELINE_JOIN ? (int) pipeline->join_kind : -1));
+	node->custom_private = lappend(lappend(node->custom_private, NIL), NIL);
+	return node;
+}
+
+static Plan *create_part(const Creator *creator, const Pipeline *pipeline);
+
+/* Its part belongs to another range table, which only this kind of node can bring in. */
+static Plan *
+create_subquery_part(const Creator *creator, const Pipeline *pipeline)
+{
+	SubqueryScan *scan = makeNode(SubqueryScan);
+	CustomScan *agg = (CustomScan *) create_part(creator, pipeline->outer);
+
+	show(agg, "GPU Filter", pipeline->outer->cpu_quals);
+	scan->scan.scanrelid = pipeline->rel->relid;
+	scan->scan.plan.plan_rows = pipeline->rows;
+	scan->subplan = &agg->scan.plan;
+	return &scan->scan.plan;
+}
+
+static Plan *
+create_part(const Creator *creator, const Pipeline *pipeline)
+{
+	CustomScan *node;
+	List *keys = NIL;
+	ListCell *cell;
+
+	foreach(cell, creator->path->inputs)
+		if (lfirst(cell) == pipeline)
+			return list_nth(creator->plans, foreach_current_index(cell));
+	if (pipeline->kind == PIPELINE_SUBQUERY)
+		return create_subquery_part(creator, pipeline);
+
+	node = create_bare_node(creator, pipeline);
+	if (pipeline->kind == PIPELINE_SCAN)
+	{
+		node->methods = &gpu_scan_methods;
+		node->scan.scanrelid = pipeline->rel->relid;
+	}
+	else
+	{
+		node->methods = pipeline->kind == PIPELINE_JOIN ? &gpu_join_methods : &gpu_agg_methods;
+		node->custom_plans = list_make1(create_part(creator, pipeline->outer));
+	}
+	if (pipeline->inner != NULL)
+		node->custom_plans = lappend(node->custom_plans, create_part(creator, pipeline->inner));
+
+	foreach(cell, pipeline->keys)
+		keys = lappend(keys, ((JoinKey *) lfirst(cell))->clause);
+	show(node, NODE_GROUP_KEY_LABEL, pipeline->group_keys);
+	show(node, "Hash Cond", keys);
+	show(node, "Join Filter", pipeline->match);
+	show(node, "GPU Filter", pipeline->quals);
+	return &node->scan.plan;
+}
+
+Plan *
+create_gpu_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, List *clauses,
+				List *plans)
+{
+	const GpuPath *gpu = (const GpuPath *) path;
+	Creator creator = {gpu, plans, codegen_query(gpu->pipeline, gpu->outputs, gpu->inputs)};
+	const char *declined = creator.generated.declined;
+	CustomScan *top = (CustomScan *) create_part(&creator, gpu->pipeline);
+	ListCell *cell;
+
+	foreach(cell, gpu->outputs)
+		top->custom_scan_tlist =
+			lappend(top->custom_scan_tlist,
+					makeTargetEntry(copyObject(lfirst(cell)),
+									(AttrNumber) (foreach_current_index(cell) + 1), NULL, false));
+	top->flags = path->flags;
+	top->scan.plan.targetlist = tlist;
+	top->scan.plan.qual = gpu->pipeline->cpu_quals;
+	top->custom_exprs = creator.generated.exprs;
+	top->custom_plans = lappend(top->custom_plans, llast(plans));
+	top->custom_private = lappend(top->custom_private,
+								  makeConst(BYTEAOID, -1, InvalidOid, -1,
+											PointerGetDatum(creator.generated.spec), false, false));
+	top->custom_private =
+		lappend(top->custom_private, makeString(pstrdup(declined != NULL ? declined : "")));
+	return &top->scan.plan;
+}

@@ -1,0 +1,38 @@
+/*
+ * node.h
+ *	  What the planner leaves in a GPU node for the executor.
+ *
+ * The top node of a pipeline does all the work.  The nodes below it stand for
+ * the parts that were fused into it: they never run, and only show their part
+ * in EXPLAIN.  Among their children are the CPU plans that feed the device.
+ * The top node's last child is the plan that it falls back to.
+ */
+#ifndef GPUJOIN_NODE_H
+#define GPUJOIN_NODE_H
+
+#include "nodes/extensible.h"
+
+/* The entries of custom_private. */
+typedef enum NodePrivate
+{
+	NODE_STAGE,	   /* Integer */
+	NODE_LEVEL,	   /* Integer: see Placement */
+	NODE_RELID,	   /* Integer: the least of custom_relids before the range tables were merged */
+	NODE_JOIN,	   /* Integer: a GjJoinKind, or -1 */
+	NODE_LABELS,   /* Strings */
+	NODE_SHOWN,	   /* for each label, a List of expressions with the planner's varnos */
+	NODE_SPEC,	   /* only on a top node: a Const that holds the QuerySpec */
+	NODE_DECLINED, /* only on a top node: a String, empty unless the spec cannot be run */
+} NodePrivate;
+
+#define node_private(scan, entry) list_nth((scan)->custom_private, entry)
+#define node_is_top(scan) (list_length((scan)->custom_private) > NODE_SPEC)
+
+#define NODE_GROUP_KEY_LABEL "Group Key"
+
+/* Defined by the executor. */
+extern const CustomScanMethods gpu_scan_methods;
+extern const CustomScanMethods gpu_join_methods;
+extern const CustomScanMethods gpu_agg_methods;
+
+#endif

@@ -1,0 +1,71 @@
+/*
+ * pipeline.h
+ *	  The best way found to produce a relation on the device.
+ *
+ * Pipelines are the planner's notes, kept beside PostgreSQL's paths and not
+ * among them.  Following "outer" from any of them leads through the joins of
+ * one fused kernel to its source; each "inner" starts another kernel.
+ */
+#ifndef GPUJOIN_PIPELINE_H
+#define GPUJOIN_PIPELINE_H
+
+#include "nodes/pathnodes.h"
+
+#include "abi.h"
+
+typedef enum PipelineKind
+{
+	PIPELINE_SCAN,	   /* heap tables */
+	PIPELINE_INPUT,	   /* any plan, run by the backend */
+	PIPELINE_SUBQUERY, /* a grouped subquery whose groups stay on the device */
+	PIPELINE_JOIN,
+	PIPELINE_AGG
+} PipelineKind;
+
+typedef struct JoinKey
+{
+	Expr *clause;
+	OpExpr *equality; /* the clause, or the DistinctExpr in it */
+	Expr *outer;
+	Expr *inner;
+	bool nulls_match; /* IS NOT DISTINCT FROM */
+} JoinKey;
+
+typedef struct Pipeline
+{
+	PipelineKind kind;
+	PlannerInfo *root;
+	RelOptInfo *rel;
+	List *target; /* what the relation must be able to return */
+	double rows;
+	Cost cost;	   /* without setting up, and without returning rows */
+	int ntables;   /* inner sides that its kernel reads */
+	int cpu_joins; /* left to its inputs; with gpujoin.force, fewer beats cheaper */
+	List *quals;
+	List *cpu_quals; /* with any, it can only be the top of a plan */
+
+	/* A join's probing side; what an aggregate reads; a subquery's aggregate. */
+	struct Pipeline *outer;
+
+	/* PIPELINE_SCAN */
+	List *tables; /* OIDs of the table, or of its partitions or children */
+
+	/* PIPELINE_INPUT: one of these is set by the time that a plan is made */
+	Path *path;
+	SubPlan *subplan;
+
+	/* PIPELINE_JOIN */
+	struct Pipeline *inner;
+	enum GjJoinKind join_kind;
+	List *keys;	 /* JoinKey */
+	List *match; /* the rest of the ON clause */
+	bool unique; /* no two inner rows have the same keys */
+
+	/* PIPELINE_AGG; its cpu_quals are the HAVING clause */
+	bool grouped;
+	double groups; /* before HAVING */
+	List *group_keys;
+	List *aggregates;
+} Pipeline;
+
+#endif

@@ -1,0 +1,239 @@
+/*
+ * planning.c
+ *	  The planner's hooks, and the notes that they keep while a query is planned.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "miscadmin.h"
+#include "optimizer/geqo.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/planner.h"
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
+
+#include "plan/planning.h"
+#include "settings.h"
+#include "shared.h"
+
+typedef struct Planning
+{
+	int cursor_options;
+	MemoryContext context;
+	HTAB *notes; /* made when first needed, which for a small query is never */
+	List *reported;
+} Planning;
+
+typedef struct NotesEntry
+{
+	const void *key;
+	Notes notes;
+} NotesEntry;
+
+/* NULL unless gpujoin takes part in planning the innermost query. */
+static Planning *planning;
+
+static planner_hook_type next_planner;
+static set_rel_pathlist_hook_type next_rel_pathlist;
+static set_join_pathlist_hook_type next_join_pathlist;
+static join_search_hook_type next_join_search;
+static create_upper_paths_hook_type next_upper_paths;
+
+Notes *
+planning_notes(const void *key)
+{
+	HASHCTL control = {
+		.keysize = sizeof(key), .entrysize = sizeof(NotesEntry), .hcxt = planning->context};
+	NotesEntry *entry;
+	bool found;
+
+	if (planning->notes == NULL)
+		planning->notes =
+			hash_create("gpujoin notes", 64, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	entry = hash_search(planning->notes, &key, HASH_ENTER, &found);
+	if (!found)
+		memset(&entry->notes, 0, sizeof(Notes));
+	return &entry->notes;
+}
+
+/* "reason" names what the device does not support. */
+void
+planning_decline(const char *what, const char *reason)
+{
+	String *report;
+
+	if (!settings.explain_declined)
+		return;
+	report =
+		makeString(psprintf("%s stays on the CPU: the device does not support %s", what, reason));
+	if (!list_member(planning->reported, report))
+		ereport(NOTICE, errmsg("gpujoin: %s", strVal(report)));
+	planning->reported = lappend(planning->reported, report);
+}
+
+/* Is PostgreSQL's own way to the relation dear enough that the device could beat it? */
+static bool
+is_expensive(const RelOptInfo *rel)
+{
+	const ListCell *cell;
+
+	foreach(cell, rel->pathlist)
+	{
+		const Path *path = lfirst(cell);
+
+		if (path->param_info == NULL && path->total_cost <= settings.setup_cost)
+			return settings.force;
+	}
+	return true;
+}
+
+static bool
+level_is_eligible(PlannerInfo *root)
+{
+	Notes *notes = planning_notes(root);
+
+	if (!notes->level.checked)
+	{
+		const char *problem = NULL;
+
+		notes->level.checked = true;
+		notes->level.declined =
+			!eligible_extension_exists() || (problem = eligible_level_problem(root)) != NULL;
+		if (problem != NULL)
+			planning_decline("the query", problem);
+	}
+	return !notes->level.declined;
+}
+
+/* Has this level of the query had anything worth a look? */
+static bool
+level_is_active(PlannerInfo *root)
+{
+	return planning != NULL && planning->notes != NULL && planning_notes(root)->level.checked &&
+		   level_is_eligible(root);
+}
+
+/* The genetic optimizer tries join orders in a memory context that it then drops. */
+static bool
+is_lasting(const PlannerInfo *root)
+{
+	return CurrentMemoryContext == root->planner_cxt;
+}
+
+static bool
+is_only_table(PlannerInfo *root, const RelOptInfo *rel)
+{
+	return !root->simple_rte_array[rel->relid]->inh &&
+		   bms_is_subset(root->all_baserels,
+						 rel->top_parent_relids != NULL ? rel->top_parent_relids : rel->relids);
+}
+
+static void
+after_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
+{
+	RelOptInfo *whole;
+
+	if (next_rel_pathlist != NULL)
+		next_rel_pathlist(root, rel, rti, rte);
+	if (planning == NULL || !is_expensive(rel) || !level_is_eligible(root))
+		return;
+	planning_notes(root)->level.has_large_table = true;
+	if (!is_only_table(root, rel) || rte->rtekind != RTE_RELATION)
+		return;
+
+	/* WHERE CURRENT OF works on a plain cursor only as long as its plan is a plain scan. */
+	if ((planning->cursor_options & CURSOR_OPT_FAST_PLAN) && root->query_level == 1 &&
+		!settings.force)
+		return;
+
+	/* The planner makes a partitioned table's paths anew from its partitions', so those get the
+	 * offer. */
+	whole = root->simple_rel_array[bms_singleton_member(root->all_baserels)];
+	if (!aggregate_is_possible(root, whole))
+		offer_rows(root, rel);
+}
+
+static void
+after_join_paths(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *outer, RelOptInfo *inner,
+				 JoinType type, JoinPathExtraData *extra)
+{
+	if (next_join_pathlist != NULL)
+		next_join_pathlist(root, joinrel, outer, inner, type, extra);
+	if (planning == NULL || !settings.enable_join || joinrel->reloptkind != RELOPT_JOINREL ||
+		!is_lasting(root))
+		return;
+	if (((level_is_active(root) && planning_notes(root)->level.has_large_table) ||
+		 is_expensive(joinrel)) &&
+		level_is_eligible(root))
+		join_consider(root, joinrel, outer, inner, type, extra);
+}
+
+static RelOptInfo *
+search_joins(PlannerInfo *root, int levels, List *rels)
+{
+	RelOptInfo *rel;
+
+	if (next_join_search != NULL)
+		rel = next_join_search(root, levels, rels);
+	else if (enable_geqo && levels >= geqo_threshold)
+		rel = geqo(root, levels, rels);
+	else
+		rel = standard_join_search(root, levels, rels);
+
+	if (level_is_active(root) && bms_is_subset(root->all_baserels, rel->relids) &&
+		!aggregate_is_possible(root, rel))
+	{
+		offer_rows(root, rel);
+		set_cheapest(rel);
+	}
+	return rel;
+}
+
+static void
+after_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
+				  void *extra)
+{
+	if (next_upper_paths != NULL)
+		next_upper_paths(root, stage, input, output, extra);
+	if (stage == UPPERREL_GROUP_AGG && output->reloptkind == RELOPT_UPPER_REL &&
+		level_is_active(root))
+		offer_groups(root, input, output, (List *) ((GroupPathExtraData *) extra)->havingQual);
+}
+
+static PlannedStmt *
+plan_query(Query *query, const char *text, int cursor_options, ParamListInfo params)
+{
+	Planning *outer = planning;
+	Planning this = {.cursor_options = cursor_options, .context = CurrentMemoryContext};
+	PlannedStmt *volatile result = NULL;
+
+	planning = settings.enabled && !IsParallelWorker() && shared_device_is_up() ? &this : NULL;
+	PG_TRY();
+	{
+		result = (next_planner != NULL ? next_planner : standard_planner)(query, text,
+																		  cursor_options, params);
+	}
+	PG_FINALLY();
+	{
+		planning = outer;
+	}
+	PG_END_TRY();
+	hash_destroy(this.notes);
+	return result;
+}
+
+void
+planning_install_hooks(void)
+{
+	next_planner = planner_hook;
+	planner_hook = plan_query;
+	next_rel_pathlist = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = after_scan_paths;
+	next_join_pathlist = set_join_pathlist_hook;
+	set_join_pathlist_hook = after_join_paths;
+	next_join_search = join_search_hook;
+	join_search_hook = search_joins;
+	next_upper_paths = create_upper_paths_hook;
+	create_upper_paths_hook = after_upper_paths;
+}

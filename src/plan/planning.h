@@ -1,0 +1,86 @@
+/*
+ * planning.h
+ *	  What the parts of the planner share.
+ *
+ * PostgreSQL's hooks for scans and joins run before a relation's own paths are
+ * complete, and a GPU node needs the best of those as its fallback.  So the
+ * hooks only note the cheapest pipeline for each relation (scan.c, join.c).  A
+ * path is offered when the query's last join or its grouping is finished
+ * (offer.c), and becomes a plan if it wins (create.c).
+ */
+#ifndef GPUJOIN_PLANNING_H
+#define GPUJOIN_PLANNING_H
+
+#include "nodes/extensible.h"
+
+#include "codegen/codegen.h"
+
+/* Notes on one of the planner's structures, zeroed at first.  They end with the planning. */
+typedef union Notes
+{
+	struct
+	{
+		bool checked;
+		bool declined;
+		bool has_large_table;
+		bool agg_checked;
+		Pipeline *agg; /* without its input */
+	} level;		   /* of a PlannerInfo */
+	struct
+	{
+		bool scan_checked;
+		Pipeline *best;
+		Pipeline *input;
+	} rel; /* of a RelOptInfo */
+	struct
+	{
+		bool checked;
+		Verdict verdict;
+	} clause; /* of a RestrictInfo */
+} Notes;
+
+/* planning.c */
+extern void planning_install_hooks(void);
+extern Notes *planning_notes(const void *key);
+extern void planning_decline(const char *what, const char *reason);
+
+/* eligible.c */
+extern const char *eligible_level_problem(PlannerInfo *root);
+extern bool eligible_extension_exists(void);
+
+/* quals.c */
+extern List *quals_split(Pipeline *pipeline, List *restrictinfos, Verdict *total);
+extern const Verdict *quals_verdict(PlannerInfo *root, RestrictInfo *restrictinfo);
+extern bool quals_check_target(Pipeline *pipeline, Verdict *total);
+
+/* scan.c */
+extern Pipeline *scan_best(PlannerInfo *root, RelOptInfo *rel);
+extern Pipeline *scan_as_input(PlannerInfo *root, RelOptInfo *rel);
+
+/* join.c */
+extern void join_consider(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *outer,
+						  RelOptInfo *inner, JoinType type, const JoinPathExtraData *extra);
+
+/* aggregate.c */
+extern bool aggregate_is_possible(PlannerInfo *root, RelOptInfo *input);
+extern Pipeline *aggregate_pipeline(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped,
+									List *having);
+
+/* offer.c */
+typedef struct GpuPath
+{
+	CustomPath custom; /* custom_paths are those of "inputs", then the fallback */
+	Pipeline *pipeline;
+	List *outputs; /* the scan tuple */
+	List *inputs;
+} GpuPath;
+
+extern void offer_rows(PlannerInfo *root, RelOptInfo *rel);
+extern void offer_groups(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, List *having);
+extern bool offer_is_gpu_path(const Path *path);
+
+/* create.c */
+extern Plan *create_gpu_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
+							 List *clauses, List *plans);
+
+#endif

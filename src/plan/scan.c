@@ -1,0 +1,246 @@
+/*
+ * scan.c
+ *	  Pipelines that have no join yet: tables, grouped subqueries and CPU plans.
+ */
+#include "postgres.h"
+
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "access/tableam.h"
+#include "catalog/catalog.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
+#include "parser/parsetree.h"
+#include "utils/rel.h"
+
+#include "plan/planning.h"
+#include "settings.h"
+#include "shared.h"
+
+/* A loader holds a segment of each column that it decodes. */
+#define MAX_COLUMNS 100
+
+/* Of the device's memory, and for a column that is not yet loaded. */
+#define RESIDENT_SHARE 0.75
+#define BYTES_PER_VALUE 4
+
+typedef struct TableSizes
+{
+	double tuples;
+	double pages;
+	double changed_pages; /* that will not be resident */
+} TableSizes;
+
+/* Adds the relation's heap tables.  Returns what stands in the way, or NULL. */
+static const char *
+add_tables(Pipeline *scan, RelOptInfo *rel, TableSizes *sizes)
+{
+	PlannerInfo *root = scan->root;
+	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, root);
+	const char *problem = NULL;
+	Relation relation;
+	ListCell *cell;
+
+	if (rte->inh)
+	{
+		foreach(cell, root->append_rel_list)
+		{
+			const AppendRelInfo *link = lfirst(cell);
+			RelOptInfo *child = root->simple_rel_array[link->child_relid];
+
+			if (problem == NULL && link->parent_relid == rel->relid && child != NULL &&
+				!IS_DUMMY_REL(child))
+				problem = add_tables(scan, child, sizes);
+		}
+		return problem;
+	}
+
+	relation = table_open(rte->relid, NoLock);
+	if (relation->rd_tableam != GetHeapamTableAmRoutine() || rte->tablesample != NULL)
+		problem = "reading anything but whole heap tables";
+	else if (IsCatalogRelation(relation))
+		problem = "reading system catalogs";
+	scan->tables = lappend_oid(scan->tables, rte->relid);
+	sizes->tuples += rel->tuples;
+	sizes->pages += rel->pages;
+	sizes->changed_pages +=
+		rel->pages * (settings.resident && RelationIsPermanent(relation) ? 1 - rel->allvisfrac : 1);
+	table_close(relation, NoLock);
+	return problem;
+}
+
+/* A table that fits on the device is costed as resident, or it would never become so. */
+static Cost
+decoding_cost(const TableSizes *sizes, int ncolumns)
+{
+	double bytes = Max(sizes->tuples * ncolumns * BYTES_PER_VALUE, 1);
+	double fitting = Min(RESIDENT_SHARE * (double) shared_device().memory_limit / bytes, 1);
+	double streamed = Max(sizes->changed_pages / Max(sizes->pages, 1), 1 - fitting);
+
+	return streamed * (sizes->pages * seq_page_cost +
+					   sizes->tuples * cpu_tuple_cost / (1 + settings_max_loaders()));
+}
+
+static Pipeline *
+create_source(PipelineKind kind, PlannerInfo *root, RelOptInfo *rel)
+{
+	Pipeline *source = palloc(sizeof(Pipeline));
+
+	*source = (Pipeline){
+		.kind = kind, .root = root, .rel = rel, .target = rel->reltarget->exprs, .rows = rel->rows};
+	return source;
+}
+
+/* Takes on the relation's conditions.  False if the pipeline cannot be. */
+static bool
+add_quals(Pipeline *source, double tuples)
+{
+	Verdict verdict = {0};
+	List *taken = quals_split(source, source->rel->baserestrictinfo, &verdict);
+	ListCell *cell;
+
+	foreach(cell, taken)
+		source->quals = lappend(source->quals, lfirst_node(RestrictInfo, cell)->clause);
+	if (source->cpu_quals != NIL)
+		source->rows = clamp_row_est(
+			tuples * clauselist_selectivity(source->root, taken, 0, JOIN_INNER, NULL));
+	if (!quals_check_target(source, &verdict))
+		return false;
+	source->ntables = verdict.nsets;
+	source->cost += verdict.setup + tuples * (1 + verdict.operations) * settings.operator_cost;
+	return source->ntables <= GJ_MAX_JOINS;
+}
+
+static Pipeline *
+create_scan(PlannerInfo *root, RelOptInfo *rel)
+{
+	Pipeline *scan = create_source(PIPELINE_SCAN, root, rel);
+	TableSizes sizes = {0};
+	const char *problem = add_tables(scan, rel, &sizes);
+	Bitmapset *columns = NULL;
+
+	if (problem == NULL && !add_quals(scan, sizes.tuples))
+		return NULL;
+	pull_varattnos((Node *) list_concat_copy(scan->target, scan->quals), rel->relid, &columns);
+	if (problem == NULL && bms_num_members(columns) > MAX_COLUMNS)
+		problem = "this many columns of one table";
+	if (problem != NULL)
+	{
+		planning_decline("a scan", problem);
+		return NULL;
+	}
+	scan->cost += decoding_cost(&sizes, bms_num_members(columns));
+	return scan;
+}
+
+static bool
+reads_only_tables(const Pipeline *pipeline)
+{
+	return pipeline == NULL ||
+		   (pipeline->kind != PIPELINE_INPUT && reads_only_tables(pipeline->outer) &&
+			reads_only_tables(pipeline->inner));
+}
+
+/* The aggregate that is the whole of the subquery's best plan, if there is one. */
+static Pipeline *
+find_aggregate(const RelOptInfo *rel)
+{
+	const Path *path = rel->cheapest_total_path;
+	Pipeline *agg;
+
+	if (path == NULL || !IsA(path, SubqueryScanPath))
+		return NULL;
+	path = ((const SubqueryScanPath *) path)->subpath;
+	while (IsA(path, ProjectionPath))
+		path = ((const ProjectionPath *) path)->subpath;
+	if (!offer_is_gpu_path(path))
+		return NULL;
+
+	/* Its own plan will not run, so nothing may hang on that. */
+	agg = ((const GpuPath *) path)->pipeline;
+	if (agg->kind != PIPELINE_AGG || agg->root != rel->subroot || agg->root->init_plans != NIL ||
+		agg->root->parse->hasSubLinks || !reads_only_tables(agg))
+		return NULL;
+	return agg;
+}
+
+static Pipeline *
+create_subquery(PlannerInfo *root, RelOptInfo *rel)
+{
+	Pipeline *subquery = create_source(PIPELINE_SUBQUERY, root, rel);
+	Pipeline *agg = find_aggregate(rel);
+	Verdict verdict = {0};
+	Bitmapset *columns = NULL;
+	ListCell *cell;
+
+	subquery->outer = agg;
+	if (agg == NULL || !add_quals(subquery, agg->groups) || subquery->cpu_quals != NIL)
+		return NULL;
+	foreach(cell, agg->cpu_quals)
+		codegen_check_over_groups(agg, lfirst(cell), &verdict);
+	pull_varattnos((Node *) list_concat_copy(subquery->target, subquery->quals), rel->relid,
+				   &columns);
+	foreach(cell, agg->root->processed_tlist)
+	{
+		const TargetEntry *entry = lfirst(cell);
+
+		if (bms_is_member(entry->resno - FirstLowInvalidHeapAttributeNumber, columns))
+			codegen_check_over_groups(agg, entry->expr, &verdict);
+	}
+	subquery->cost += agg->cost + verdict.setup;
+	return verdict.declined == NULL ? subquery : NULL;
+}
+
+/* The cheapest pipeline for a base or join relation, or NULL. */
+Pipeline *
+scan_best(PlannerInfo *root, RelOptInfo *rel)
+{
+	Notes *notes = planning_notes(rel);
+
+	if (IS_DUMMY_REL(rel) || !bms_is_empty(rel->lateral_relids))
+		return NULL;
+	if (IS_SIMPLE_REL(rel) && !notes->rel.scan_checked)
+	{
+		notes->rel.scan_checked = true;
+		if (rel->rtekind == RTE_RELATION && settings.enable_scan &&
+			(enable_seqscan || settings.force))
+			notes->rel.best = create_scan(root, rel);
+		else if (rel->rtekind == RTE_SUBQUERY)
+			notes->rel.best = create_subquery(root, rel);
+	}
+	return notes->rel.best;
+}
+
+/* The best way to feed a finished relation to a join: its own pipeline, or its plan on the CPU. */
+Pipeline *
+scan_as_input(PlannerInfo *root, RelOptInfo *rel)
+{
+	Notes *notes = planning_notes(rel);
+	Pipeline *best = scan_best(root, rel);
+	const Path *path = rel->cheapest_total_path;
+	bool fusable = best != NULL && best->cpu_quals == NIL;
+	Cost cost;
+
+	if (notes->rel.input != NULL || path == NULL || path->param_info != NULL)
+		return notes->rel.input;
+
+	/* What only has conditions left for the CPU will be run by a GPU node of its own, if that pays.
+	 */
+	cost = path->total_cost;
+	if (best != NULL)
+		cost = Min(cost, settings.setup_cost + best->cost +
+							 best->rows * (settings.tuple_cost + cpu_tuple_cost));
+	cost += rel->rows * settings.tuple_cost;
+
+	if (fusable && (best->cost <= cost || settings.force))
+		notes->rel.input = best;
+	else if (list_length(rel->reltarget->exprs) <= MAX_COLUMNS)
+	{
+		notes->rel.input = create_source(PIPELINE_INPUT, root, rel);
+		notes->rel.input->cost = cost;
+		notes->rel.input->cpu_joins =
+			bms_num_members(bms_intersect(rel->relids, root->all_baserels)) - 1;
+	}
+	return notes->rel.input;
+}

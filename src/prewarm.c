@@ -1,0 +1,248 @@
+/*
+ * prewarm.c
+ *	  gpujoin_prewarm() and gpujoin_evict(): deciding what is resident.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/tableam.h"
+#include "catalog/objectaddress.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "codegen/types.h"
+#include "compat/compat.h"
+#include "load/coder.h"
+#include "load/source.h"
+#include "shared.h"
+
+/* A loader holds a segment of each column that it decodes. */
+#define COLUMNS_AT_A_TIME 32
+
+/* Unless it is asked for by name, text is left out if it has more distinct values. */
+#define MAX_DISTINCT_TEXTS 1e6
+
+PG_FUNCTION_INFO_V1(gpujoin_prewarm);
+PG_FUNCTION_INFO_V1(gpujoin_evict);
+
+typedef struct Job
+{
+	Relation relation;
+	List *tables; /* OIDs of it and its partitions or children */
+	List *attnums;
+	int64 result;
+} Job;
+
+static Job
+open_job(FunctionCallInfo fcinfo)
+{
+	Job job = {0};
+	char kind;
+
+	shared_require();
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("relation cannot be null"));
+	job.relation = relation_open(PG_GETARG_OID(0), AccessShareLock);
+	kind = job.relation->rd_rel->relkind;
+	if (kind != RELKIND_RELATION && kind != RELKIND_MATVIEW && kind != RELKIND_PARTITIONED_TABLE)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is not a table or materialized view",
+					   RelationGetRelationName(job.relation)));
+	return job;
+}
+
+static Datum
+finish_job(Job *job, void (*function)(Client *client, void *job))
+{
+	const char *trouble;
+
+	job->tables = find_all_inheritors(RelationGetRelid(job->relation), AccessShareLock, NULL);
+	trouble = client_with(function, job);
+	if (trouble != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("gpujoin could not use the device: %s", trouble),
+				errhint("The view gpujoin_devices shows the device's state."));
+	relation_close(job->relation, NoLock);
+	PG_RETURN_INT64(job->result);
+}
+
+static void
+refuse(Relation relation, AclResult why)
+{
+	aclcheck_error(why, get_relkind_objtype(relation->rd_rel->relkind),
+				   RelationGetRelationName(relation));
+}
+
+static bool
+has_many_values(Relation relation, AttrNumber attnum)
+{
+	HeapTuple statistics = SearchSysCache3(
+		STATRELATTINH, ObjectIdGetDatum(RelationGetRelid(relation)), Int16GetDatum(attnum),
+		BoolGetDatum(relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE));
+	double distinct = 0;
+
+	if (HeapTupleIsValid(statistics))
+	{
+		distinct = ((Form_pg_statistic) GETSTRUCT(statistics))->stadistinct;
+		ReleaseSysCache(statistics);
+	}
+	return (distinct < 0 ? -distinct * relation->rd_rel->reltuples : distinct) > MAX_DISTINCT_TEXTS;
+}
+
+/* A virtual generated column is not stored, and so is never read. */
+static const DeviceType *
+stored_type(Form_pg_attribute attribute)
+{
+	if (attribute->attisdropped ||
+		(attribute->attgenerated != '\0' && attribute->attgenerated != ATTRIBUTE_GENERATED_STORED))
+		return NULL;
+	return types_find(attribute->atttypid);
+}
+
+static List *
+all_columns(Relation relation)
+{
+	List *attnums = NIL;
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
+	{
+		const DeviceType *type = stored_type(TupleDescAttr(RelationGetDescr(relation), i));
+
+		if (type != NULL &&
+			!(type->form == FORM_CODED && has_many_values(relation, (AttrNumber) (i + 1))))
+			attnums = lappend_int(attnums, i + 1);
+	}
+	return attnums;
+}
+
+static List *
+named_columns(Relation relation, ArrayType *names)
+{
+	ArrayIterator iterator = array_create_iterator(names, 0, NULL);
+	List *attnums = NIL;
+	Datum value;
+	bool is_null;
+
+	while (array_iterate(iterator, &value, &is_null))
+	{
+		const char *name = is_null ? NULL : TextDatumGetCString(value);
+		AttrNumber attnum;
+
+		if (is_null)
+			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+					errmsg("column name cannot be null"));
+		attnum = get_attnum(RelationGetRelid(relation), name);
+		if (attnum == InvalidAttrNumber)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+					errmsg("column \"%s\" of relation \"%s\" does not exist", name,
+						   RelationGetRelationName(relation)));
+		if (attnum < 0 ||
+			stored_type(TupleDescAttr(RelationGetDescr(relation), attnum - 1)) == NULL)
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("column \"%s\" cannot be kept on the device", name),
+				errdetail("Only stored columns of the types that the device computes with can."));
+		attnums = list_append_unique_int(attnums, attnum);
+	}
+	return attnums;
+}
+
+/* Returns the pages that are now resident for them. */
+static int64
+load_columns(Client *client, const Job *job, int first, int count)
+{
+	Oid named = RelationGetRelid(job->relation);
+	ColumnSpec columns[COLUMNS_AT_A_TIME];
+	Source source = {.client = client, .columns = columns, .ncolumns = count};
+	ListCell *cell;
+
+	client_add_one(client, ProtoQuery)->ndictionaries = count;
+	for (int i = 0; i < count; i++)
+	{
+		int attnum = list_nth_int(job->attnums, first + i);
+		Oid type = TupleDescAttr(RelationGetDescr(job->relation), attnum - 1)->atttypid;
+
+		columns[i] = (ColumnSpec){attnum, type,
+								  types_find(type)->form == FORM_CODED ? i : SPEC_NO_DICTIONARY};
+		coder_add_name(client, named, attnum);
+	}
+	if (client_call(client, PROTO_QUERY_BEGIN) != PROTO_OK)
+		return 0;
+	source.token = *client_take_one(client, uint64);
+
+	foreach(cell, job->tables)
+	{
+		Relation table = relation_open(lfirst_oid(cell), NoLock);
+		bool is_heap = table->rd_tableam == GetHeapamTableAmRoutine() && RelationIsPermanent(table);
+
+		relation_close(table, NoLock);
+		if (is_heap)
+			source_read_table(&source, named, lfirst_oid(cell), GetActiveSnapshot());
+	}
+	client_call(client, PROTO_QUERY_END);
+	return (int64) (source.report.pages_resident + source.report.pages_loaded);
+}
+
+static void
+prewarm(Client *client, void *argument)
+{
+	Job *job = argument;
+
+	for (int first = 0; first < list_length(job->attnums); first += COLUMNS_AT_A_TIME)
+	{
+		int64 pages = load_columns(client, job, first,
+								   Min(list_length(job->attnums) - first, COLUMNS_AT_A_TIME));
+
+		job->result = first == 0 ? pages : Min(job->result, pages);
+	}
+}
+
+Datum
+gpujoin_prewarm(PG_FUNCTION_ARGS)
+{
+	Job job = open_job(fcinfo);
+	Oid relid = RelationGetRelid(job.relation);
+	ListCell *cell;
+
+	job.attnums = PG_ARGISNULL(1) ? all_columns(job.relation)
+								  : named_columns(job.relation, PG_GETARG_ARRAYTYPE_P(1));
+	if (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+		foreach(cell, job.attnums)
+			if (pg_attribute_aclcheck(relid, (AttrNumber) lfirst_int(cell), GetUserId(),
+									  ACL_SELECT) != ACLCHECK_OK)
+				refuse(job.relation, ACLCHECK_NO_PRIV);
+	return finish_job(&job, prewarm);
+}
+
+static void
+evict(Client *client, void *argument)
+{
+	Job *job = argument;
+	ListCell *cell;
+
+	foreach(cell, job->tables)
+	{
+		*client_add_one(client, ProtoRelation) = (ProtoRelation){MyDatabaseId, lfirst_oid(cell)};
+		if (client_call(client, PROTO_EVICT) == PROTO_OK)
+			job->result += (int64) *client_take_one(client, uint64);
+	}
+}
+
+Datum
+gpujoin_evict(PG_FUNCTION_ARGS)
+{
+	Job job = open_job(fcinfo);
+
+	if (!compat_owns_relation(RelationGetRelid(job.relation), GetUserId()))
+		refuse(job.relation, ACLCHECK_NOT_OWNER);
+	return finish_job(&job, evict);
+}

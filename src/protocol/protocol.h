@@ -1,0 +1,351 @@
+/*
+ * protocol.h
+ *	  What a backend and the service say to each other.
+ *
+ * A connection starts with a ProtoHello from the service, which carries the
+ * descriptor of a staging buffer that both then map.  After that the backend
+ * sends requests and gets one reply to each that is not quiet.  A message is a ProtoHeader and a
+ * sequence of parts, each padded to PROTO_ALIGN.  Column data and result rows
+ * travel in the staging buffer, which is pinned.
+ *
+ * The backend drives.  A query is a tree of stages, each a fused kernel with a
+ * source and a sink.  To run one, the backend opens its sink, runs and indexes
+ * the stages that are its joins' inner sides, opens a scan, does the tasks that
+ * the service hands out for it, and runs the stage over the batches so far.
+ * Closing the socket ends the query and frees all that it held.
+ */
+#ifndef GPUJOIN_PROTOCOL_H
+#define GPUJOIN_PROTOCOL_H
+
+#include <stdint.h>
+
+#include "abi.h"
+
+#define PROTO_VERSION 1
+
+/* In the data directory.  Base backups and pg_rewind skip names with this prefix. */
+#define PROTO_DIRECTORY "pgsql_tmp_gpujoin"
+#define PROTO_SOCKET PROTO_DIRECTORY "/socket"
+
+/* The service reports its start on this descriptor, and exits when it is closed. */
+#define PROTO_SUPERVISOR_FD 3
+
+#define PROTO_STAGING_BYTES ((size_t) 2 << 20)
+#define PROTO_MAX_MESSAGE ((size_t) 64 << 20)
+#define PROTO_ALIGN(length) (((length) + 7) & ~(size_t) 7)
+#define PROTO_TEXT_BYTES 512
+
+/* A sixteenth of what one 8 kB page of the visibility map covers. */
+#define PROTO_SEGMENT_PAGES 2042
+
+typedef struct ProtoStarted
+{
+	uint32_t version;
+	uint32_t up;
+	uint64_t memory_limit;
+	char text[PROTO_TEXT_BYTES]; /* the device's name, or why there is none */
+} ProtoStarted;
+
+typedef struct ProtoHello
+{
+	uint32_t version;
+} ProtoHello;
+
+typedef struct ProtoHeader
+{
+	uint16_t type;	/* a ProtoRequest or a ProtoStatus */
+	uint16_t quiet; /* no reply is wanted: any trouble is the answer to later requests */
+	uint32_t length;
+} ProtoHeader;
+
+/* The comments give a request's parts, then its reply's. */
+typedef enum ProtoRequest
+{
+	PROTO_QUERY_BEGIN,		 /* ProtoQuery ... -> uint64_t token */
+	PROTO_QUERY_ATTACH,		 /* uint64_t token: a loader joins in the open scan */
+	PROTO_QUERY_END,		 /* -> ProtoQueryReport */
+	PROTO_SINK_OPEN,		 /* ProtoSinkOpen -> ProtoSinkOpened */
+	PROTO_SINK_INDEX,		 /* ProtoStageRef -> ProtoIndexed */
+	PROTO_SINK_FETCH,		 /* ProtoFetch ... -> ProtoFetched, strings */
+	PROTO_SINK_CLOSE,		 /* ProtoStageRef */
+	PROTO_ARG_APPEND,		 /* ProtoArgAppend, string */
+	PROTO_RUN,				 /* ProtoRun, uint64_t[nargs] -> ProtoRan */
+	PROTO_SCAN_OPEN,		 /* ProtoScan ... -> ProtoBacklog */
+	PROTO_SCAN_BACKLOG,		 /* -> ProtoBacklog */
+	PROTO_SCAN_CLOSE,		 /* -> ProtoScanReport */
+	PROTO_TASK_NEXT,		 /* -> ProtoTask, ProtoPage[npages], uint8_t wanted[ncolumns] */
+	PROTO_TASK_COLUMN,		 /* ProtoColumnPiece */
+	PROTO_TASK_DONE,		 /* ProtoTaskDone, ProtoPage[npages] */
+	PROTO_DICTIONARY_INTERN, /* ProtoStrings, strings -> uint32_t codes[count] */
+	PROTO_DICTIONARY_READ,	 /* ProtoStrings -> ProtoStrings, strings */
+	PROTO_STATUS,			 /* -> ProtoMemory */
+	PROTO_RESIDENT,			 /* ProtoRelation -> ProtoResident[] */
+	PROTO_EVICT,			 /* ProtoRelation -> uint64_t bytes */
+	PROTO_REQUESTS
+} ProtoRequest;
+
+typedef enum ProtoStatus
+{
+	PROTO_OK,
+	PROTO_NO_ROOM,	  /* the backend can go on, in smaller pieces */
+	PROTO_ARITHMETIC, /* PostgreSQL's plan must decide whether this is an error */
+	PROTO_TROUBLE	  /* the reply is the reason, as text */
+} ProtoStatus;
+
+/* A string, on the wire and in a dictionary, is a uint64_t length and then padded bytes. */
+
+/* Followed by a string that names each dictionary, then by each ProtoStage and its source. */
+typedef struct ProtoQuery
+{
+	uint32_t ndictionaries; /* an empty name makes one private to the query */
+	uint32_t nstages;
+	uint32_t threads_per_block;
+	uint32_t child_threads_per_block;
+	uint32_t blocks_per_sm;
+	int32_t fanout_threshold;
+	uint32_t fanout_queue_size;
+	uint32_t fast_math;
+	uint64_t result_buffer;
+} ProtoQuery;
+
+typedef enum ProtoSinkKind
+{
+	PROTO_SINK_RESULT, /* rows for the backend */
+	PROTO_SINK_TABLE,  /* a join's inner side */
+	PROTO_SINK_GROUPS
+} ProtoSinkKind;
+
+typedef struct ProtoJoin
+{
+	uint32_t stage; /* that builds the inner side */
+	uint8_t kind;	/* GjJoinKind */
+	uint8_t unique; /* the kernel looks at one row of a key at most */
+	uint8_t walks;	/* the kernel needs all rows of a key */
+	uint8_t unused;
+} ProtoJoin;
+
+typedef struct ProtoStage
+{
+	uint32_t sink;	/* ProtoSinkKind */
+	uint32_t nkeys; /* of the table or the groups */
+	uint32_t width; /* cells in a row or a group */
+	uint32_t nargs;
+	uint32_t ncolumns;
+	uint32_t njoins;
+	uint32_t nprobes; /* the first joins; the others are of kind GJ_JOIN_SET */
+	ProtoJoin joins[GJ_MAX_JOINS];
+} ProtoStage;
+
+typedef struct ProtoQueryReport
+{
+	uint64_t compiles;
+	uint64_t compile_ns; /* spent waiting for the compiler */
+} ProtoQueryReport;
+
+typedef struct ProtoStageRef
+{
+	uint32_t stage;
+} ProtoStageRef;
+
+typedef struct ProtoSinkOpen
+{
+	uint32_t stage;
+	GjPass pass;
+	uint64_t expected_rows;
+} ProtoSinkOpen;
+
+typedef struct ProtoSinkOpened
+{
+	uint64_t capacity;
+	uint32_t can_grow;
+} ProtoSinkOpened;
+
+typedef struct ProtoIndexed
+{
+	uint64_t nrows;
+	uint64_t longest_run;
+	uint64_t kernel_ns;
+} ProtoIndexed;
+
+/* Followed by ProtoCodedCell[ncoded]. */
+typedef struct ProtoFetch
+{
+	uint32_t stage;
+	uint32_t ncoded;
+	uint64_t first_row;
+} ProtoFetch;
+
+/* In the fetched rows, the cell's code is replaced by its string's offset in the reply. */
+typedef struct ProtoCodedCell
+{
+	uint32_t cell;
+	uint32_t dictionary;
+} ProtoCodedCell;
+
+typedef struct ProtoFetched
+{
+	uint64_t nrows; /* in the staging buffer */
+} ProtoFetched;
+
+/* The argument becomes the address of all that was appended to it. */
+typedef struct ProtoArgAppend
+{
+	uint32_t stage;
+	uint32_t arg;
+} ProtoArgAppend;
+
+typedef enum ProtoRunKind
+{
+	PROTO_RUN_BATCHES,	  /* what the open scan has gathered since the last run */
+	PROTO_RUN_INNER_ROWS, /* the inner rows that join "arg" owes */
+	PROTO_RUN_GROUPS,	  /* the groups that stage "arg" has just collected */
+	PROTO_RUN_COLLECT,	  /* pack this stage's own groups */
+	PROTO_RUN_MORE		  /* go on with the last of these */
+} ProtoRunKind;
+
+typedef struct ProtoRun
+{
+	uint32_t stage;
+	uint32_t kind;
+	uint32_t arg;
+} ProtoRun;
+
+typedef struct ProtoRan
+{
+	uint64_t nrows; /* to be fetched before the next run */
+	uint32_t more;
+	uint32_t threads_per_block;
+	uint64_t kernel_ns;
+	uint64_t rows[GJ_MAX_JOINS + 1];
+	uint32_t children[GJ_MAX_JOINS];
+} ProtoRan;
+
+typedef struct ProtoRelation
+{
+	uint32_t database;
+	uint32_t relation;
+} ProtoRelation;
+
+/* A set of a segment's pages. */
+typedef struct ProtoPageSet
+{
+	uint64_t words[(PROTO_SEGMENT_PAGES + 63) / 64];
+} ProtoPageSet;
+
+/*
+ * Followed by the path of the table's file, which is empty if nothing may be
+ * resident; each ProtoScanColumn and the string that identifies its contents;
+ * and, if there is a path, each ProtoSegmentView.  A scan of no pages takes
+ * batches that are no task's.
+ */
+typedef struct ProtoScan
+{
+	ProtoRelation relation;
+	uint32_t npages;
+	uint32_t ncolumns;
+	uint32_t resident_only; /* leave out the pages that would be streamed */
+} ProtoScan;
+
+typedef struct ProtoScanColumn
+{
+	int32_t attnum;
+	int32_t dictionary; /* or -1 */
+} ProtoScanColumn;
+
+/* The visibility map as the query saw it.  Unless all_visible, a ProtoPageSet follows. */
+typedef struct ProtoSegmentView
+{
+	uint64_t map_lsn;
+	uint64_t all_visible;
+} ProtoSegmentView;
+
+typedef struct ProtoBacklog
+{
+	uint64_t decode_pages; /* roughly, in tasks not yet handed out */
+	uint64_t nrows;		   /* in the batches so far */
+	uint32_t tasks_left;
+	uint32_t must_run; /* no task is handed out before the batches so far are run */
+} ProtoBacklog;
+
+typedef struct ProtoScanReport
+{
+	uint64_t pages_resident;
+	uint64_t pages_loaded;
+	uint64_t pages_streamed;
+	uint64_t pages_unvacuumed; /* of the streamed ones */
+} ProtoScanReport;
+
+typedef enum ProtoTaskKind
+{
+	PROTO_TASK_NONE,
+	PROTO_TASK_LOAD,   /* decode the pages that everyone sees whole, and note their LSNs */
+	PROTO_TASK_EXTEND, /* decode more columns of pages whose LSNs are still the noted ones */
+	PROTO_TASK_VERIFY, /* only compare LSNs */
+	PROTO_TASK_STREAM  /* decode with the query's snapshot, for this query only */
+} ProtoTaskKind;
+
+typedef struct ProtoTask
+{
+	uint32_t kind;
+	uint32_t npages;
+} ProtoTask;
+
+typedef struct ProtoPage
+{
+	uint64_t lsn;
+	uint32_t block;
+	int32_t buffer; /* where in shared_buffers it was last seen */
+	uint32_t rows;
+	uint32_t good; /* the loader clears this for a page that fails the task's test */
+} ProtoPage;
+
+/* A piece of a column, in the staging buffer: its values, then any null bitmap. */
+typedef struct ProtoColumnPiece
+{
+	uint32_t column;
+	uint32_t nrows;
+	int64_t base;
+	uint32_t shift;
+	uint32_t has_nulls;
+	uint64_t offset;
+	uint64_t bytes;
+} ProtoColumnPiece;
+
+/* Kernels read whole words, so both parts are padded. */
+#define PROTO_VALUE_BYTES(nrows, shift) ((((size_t) (nrows) << (shift)) + 15) & ~(size_t) 15)
+#define PROTO_NULL_BYTES(nrows) (((size_t) (nrows) + 127) / 128 * 16)
+
+typedef struct ProtoTaskDone
+{
+	uint32_t nrows;
+	uint32_t npages;
+} ProtoTaskDone;
+
+/* Codes start at 1.  A read returns some of the strings from "first" on. */
+typedef struct ProtoStrings
+{
+	uint32_t dictionary;
+	uint32_t first;
+	uint32_t count;
+	uint32_t more;
+} ProtoStrings;
+
+typedef struct ProtoMemory
+{
+	uint64_t used;
+	uint64_t peak;
+	uint64_t resident;
+	uint64_t evictions;
+} ProtoMemory;
+
+typedef struct ProtoResident
+{
+	uint32_t relation;
+	int32_t attnum;
+	uint64_t bytes;
+	uint64_t pages;
+	uint64_t good_pages;
+	int64_t last_use; /* microseconds since 1970 */
+} ProtoResident;
+
+#endif /* GPUJOIN_PROTOCOL_H */

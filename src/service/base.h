@@ -1,0 +1,80 @@
+/*
+ * base.h
+ *	  Memory, byte buffers, time and error reports for the whole service.
+ */
+#ifndef GPUJOIN_SERVICE_BASE_H
+#define GPUJOIN_SERVICE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#define lengthof(array) (sizeof(array) / sizeof((array)[0]))
+
+/* These end the service when host memory runs out; it is then restarted. */
+extern void *base_zalloc(size_t bytes);
+extern void *base_realloc(void *memory, size_t bytes);
+
+typedef struct Buffer
+{
+	char *data;
+	size_t length;
+	size_t capacity;
+} Buffer;
+
+#define buffer_items(buffer, Type) ((Type *) (buffer)->data)
+#define buffer_count(buffer, Type) ((buffer)->length / sizeof(Type))
+#define buffer_push(buffer, Type) ((Type *) buffer_extend(buffer, sizeof(Type)))
+
+/* Makes room at the end, uninitialized, and returns it. */
+extern void *buffer_extend(Buffer *buffer, size_t bytes);
+extern void buffer_append(Buffer *buffer, const void *data, size_t bytes);
+extern void buffer_printf(Buffer *buffer, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+extern bool buffer_read_file(Buffer *buffer, const char *path);
+extern void buffer_free(Buffer *buffer);
+
+/* Bytes that someone else owns. */
+typedef struct Bytes
+{
+	const char *data;
+	size_t length;
+} Bytes;
+
+static inline Bytes
+buffer_bytes(const Buffer *buffer)
+{
+	return (Bytes){buffer->data, buffer->length};
+}
+
+static inline bool
+bytes_equal(Bytes a, Bytes b)
+{
+	return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
+extern uint64_t bytes_hash(Bytes bytes);
+extern bool bytes_write(Bytes bytes, int fd);
+
+/* Both on CLOCK_MONOTONIC. */
+extern uint64_t base_clock_ns(void);
+extern struct timespec base_deadline(uint64_t from_now_ns);
+
+extern uint64_t base_power_of_two(uint64_t at_least);
+
+/* Notes why the calling thread's request failed.  Returns false. */
+extern bool base_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+extern const char *base_failure(void);
+
+/* Writes to the server's log. */
+extern void base_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
+extern _Noreturn void base_die(const char *reason);
+
+/* Runs a function in a thread that nobody joins. */
+extern bool base_spawn(void *(*function)(void *), void *argument);
+
+#endif

@@ -1,0 +1,300 @@
+/*
+ * device_cuda.c
+ *	  An NVIDIA GPU, through the Driver API.
+ *
+ * All threads share the card's primary context and use their per-thread
+ * streams.  Memory comes from a stream-ordered pool that keeps what it has
+ * been given, so that a warm query allocates nothing from the driver.
+ */
+#include <cuda.h>
+#include <stdio.h>
+
+#include "device.h"
+#include "library.h"
+#include "nvrtc_compiler.h"
+
+#define DRIVER_FUNCTIONS(X)                                                                        \
+	X(cuInit)                                                                                      \
+	X(cuDriverGetVersion)                                                                          \
+	X(cuGetErrorString)                                                                            \
+	X(cuDeviceGet)                                                                                 \
+	X(cuDeviceGetName)                                                                             \
+	X(cuDeviceGetAttribute)                                                                        \
+	X(cuDeviceTotalMem)                                                                            \
+	X(cuDevicePrimaryCtxSetFlags)                                                                  \
+	X(cuDevicePrimaryCtxRetain)                                                                    \
+	X(cuCtxSetCurrent)                                                                             \
+	X(cuMemPoolCreate)                                                                             \
+	X(cuMemPoolSetAttribute)                                                                       \
+	X(cuMemAllocFromPoolAsync)                                                                     \
+	X(cuMemFreeAsync)                                                                              \
+	X(cuMemHostRegister)                                                                           \
+	X(cuMemcpyHtoDAsync)                                                                           \
+	X(cuMemcpyDtoHAsync)                                                                           \
+	X(cuMemcpyDtoDAsync)                                                                           \
+	X(cuMemsetD8Async)                                                                             \
+	X(cuModuleLoadData)                                                                            \
+	X(cuModuleUnload)                                                                              \
+	X(cuModuleGetFunction)                                                                         \
+	X(cuFuncGetAttribute)                                                                          \
+	X(cuOccupancyMaxPotentialBlockSize)                                                            \
+	X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                 \
+	X(cuLaunchKernel)                                                                              \
+	X(cuStreamSynchronize)
+
+#define STREAM CU_STREAM_PER_THREAD
+#define OLDEST_COMPUTE_CAPABILITY 70
+#define DEFAULT_BLOCK_LIMIT 512
+#define POOL_GRANULE ((size_t) 32 << 20)
+
+static struct
+{
+	DRIVER_FUNCTIONS(LIBRARY_POINTER)
+} driver;
+
+static CUcontext context;
+static CUmemoryPool pool;
+
+/* Has anything that this thread put on its stream been refused since it last waited? */
+static _Thread_local bool stream_failed;
+
+static bool
+check(CUresult result, const char *action)
+{
+	const char *text = "unknown error";
+
+	if (result == CUDA_SUCCESS)
+		return true;
+	driver.cuGetErrorString(result, &text);
+	return base_fail("could not %s: %s", action, text);
+}
+
+static void
+check_queued(CUresult result, const char *action)
+{
+	stream_failed = stream_failed || !check(result, action);
+}
+
+static int
+attribute(CUdevice card, CUdevice_attribute which)
+{
+	int value = 0;
+
+	driver.cuDeviceGetAttribute(&value, which, card);
+	return value;
+}
+
+static bool
+find_card(int ordinal, CUdevice *card)
+{
+	static const char *const symbols[] = {DRIVER_FUNCTIONS(LIBRARY_SYMBOL) NULL};
+	const char *text = "unknown error";
+	int version = 0;
+	CUresult result;
+
+	if (!library_open(
+			"libcuda.so.1", symbols, &driver,
+			"install the NVIDIA driver, or set gpujoin.device = host to try gpujoin without a GPU"))
+		return false;
+	driver.cuDriverGetVersion(&version);
+	if (version / 1000 < CUDA_VERSION / 1000)
+		return base_fail(
+			"the NVIDIA driver supports CUDA %d, but gpujoin was built for CUDA %d; upgrade the driver",
+			version / 1000, CUDA_VERSION / 1000);
+	result = driver.cuInit(0);
+	if (result == CUDA_SUCCESS)
+		result = driver.cuDeviceGet(card, ordinal);
+	if (result == CUDA_SUCCESS)
+		return true;
+	driver.cuGetErrorString(result, &text);
+	return base_fail(
+		"could not open GPU %d: %s; check that nvidia-smi lists it for the server's user, "
+		"and check gpujoin.cuda_device",
+		ordinal, text);
+}
+
+static bool
+create_pool(int ordinal, uint64_t limit)
+{
+	CUmemPoolProps properties = {
+		.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+		.location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = ordinal},
+		.maxSize = roundup(limit, POOL_GRANULE),
+	};
+	cuuint64_t keep = UINT64_MAX;
+
+	return check(driver.cuMemPoolCreate(&pool, &properties), "create a memory pool") &&
+		   check(driver.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep),
+				 "configure the memory pool");
+}
+
+static bool
+cuda_open(const DeviceOptions *options, DeviceInfo *info)
+{
+	CUdevice card = 0;
+	char architecture[16];
+	size_t memory = 0;
+	int capability;
+
+	if (!find_card(options->ordinal, &card) ||
+		!check(driver.cuDeviceGetName(info->name, sizeof(info->name), card),
+			   "read the GPU's name") ||
+		!check(driver.cuDeviceTotalMem(&memory, card), "read the GPU's memory size"))
+		return false;
+
+	capability = 10 * attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+				 attribute(card, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+	if (capability < OLDEST_COMPUTE_CAPABILITY)
+		return base_fail("%s is too old; use a GPU of compute capability 7.0 or later", info->name);
+	snprintf(architecture, sizeof(architecture), "sm_%d", capability);
+	info->multiprocessors = (uint32_t) attribute(card, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+	info->memory_limit =
+		options->memory_limit > 0 ? MIN(options->memory_limit, memory) : memory / 5 * 4;
+	info->tile_rows_per_thread = 16;
+
+	/* Waiting threads yield: there may be more of them than cores. */
+	return nvrtc_compiler_open(architecture, info->compiler, sizeof(info->compiler)) &&
+		   check(driver.cuDevicePrimaryCtxSetFlags(card, CU_CTX_SCHED_YIELD),
+				 "configure a context") &&
+		   check(driver.cuDevicePrimaryCtxRetain(&context, card), "create a context") &&
+		   check(driver.cuCtxSetCurrent(context), "use the context") &&
+		   create_pool(options->ordinal, info->memory_limit);
+}
+
+static void
+cuda_enter_thread(void)
+{
+	check_queued(driver.cuCtxSetCurrent(context), "use the context");
+}
+
+static void *
+cuda_load(Bytes image)
+{
+	CUmodule module = NULL;
+
+	return check(driver.cuModuleLoadData(&module, image.data), "load a kernel") ? module : NULL;
+}
+
+static void
+cuda_unload(void *module)
+{
+	driver.cuModuleUnload(module);
+}
+
+static bool
+cuda_prepare(void *module, const char *name, uint32_t wish, DeviceLaunch *launch)
+{
+	CUfunction kernel = NULL;
+	int threads = 0;
+	int blocks = 0;
+	CUresult result = driver.cuModuleGetFunction(&kernel, module, name);
+
+	if (result == CUDA_SUCCESS && wish == 0)
+		result = driver.cuOccupancyMaxPotentialBlockSize(&blocks, &threads, kernel, NULL, 0,
+														 DEFAULT_BLOCK_LIMIT);
+	else if (result == CUDA_SUCCESS)
+	{
+		result =
+			driver.cuFuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel);
+		threads = MIN(threads, (int) wish) / 32 * 32;
+		if (result == CUDA_SUCCESS)
+			result =
+				driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0);
+		blocks *= (int) device_info.multiprocessors;
+	}
+	*launch = (DeviceLaunch){kernel, (uint32_t) threads, (uint32_t) blocks};
+	return check(result, "prepare a kernel");
+}
+
+static void *
+cuda_allocate(size_t bytes)
+{
+	CUdeviceptr memory = 0;
+
+	return driver.cuMemAllocFromPoolAsync(&memory, bytes, pool, STREAM) == CUDA_SUCCESS
+			   ? (void *) memory
+			   : NULL;
+}
+
+static void
+cuda_release(void *memory)
+{
+	check_queued(driver.cuMemFreeAsync((CUdeviceptr) memory, STREAM), "free device memory");
+}
+
+static bool
+cuda_pin(void *host, size_t bytes)
+{
+	return check(driver.cuMemHostRegister(host, bytes, 0), "pin a staging buffer");
+}
+
+static void
+cuda_upload(void *to, const void *from, size_t bytes)
+{
+	check_queued(driver.cuMemcpyHtoDAsync((CUdeviceptr) to, from, bytes, STREAM),
+				 "copy to the device");
+}
+
+static void
+cuda_download(void *to, const void *from, size_t bytes)
+{
+	check_queued(driver.cuMemcpyDtoHAsync(to, (CUdeviceptr) from, bytes, STREAM),
+				 "copy from the device");
+}
+
+static void
+cuda_copy(void *to, const void *from, size_t bytes)
+{
+	check_queued(driver.cuMemcpyDtoDAsync((CUdeviceptr) to, (CUdeviceptr) from, bytes, STREAM),
+				 "copy on the device");
+}
+
+static void
+cuda_zero(void *memory, size_t bytes)
+{
+	check_queued(driver.cuMemsetD8Async((CUdeviceptr) memory, 0, bytes, STREAM),
+				 "clear device memory");
+}
+
+static void
+cuda_launch(const DeviceLaunch *launch, const void *params, uint32_t arg)
+{
+	void *arguments[] = {(void *) params, &arg};
+
+	/* A kernel must not run on input that never arrived. */
+	if (!stream_failed)
+		check_queued(driver.cuLaunchKernel(launch->kernel, launch->blocks, 1, 1, launch->threads, 1,
+										   1, 0, STREAM, arguments, NULL),
+					 "launch a kernel");
+}
+
+static bool
+cuda_wait(void)
+{
+	bool ok = !stream_failed;
+
+	/* An error that surfaces here has ended the context; only a new process gets another. */
+	if (!check(driver.cuStreamSynchronize(STREAM), "run a kernel"))
+		base_die(base_failure());
+	stream_failed = false;
+	return ok;
+}
+
+const Device device_cuda = {
+	.kind = "cuda",
+	.open = cuda_open,
+	.enter_thread = cuda_enter_thread,
+	.compile = nvrtc_compiler_compile,
+	.load = cuda_load,
+	.unload = cuda_unload,
+	.prepare = cuda_prepare,
+	.allocate = cuda_allocate,
+	.release = cuda_release,
+	.pin = cuda_pin,
+	.upload = cuda_upload,
+	.download = cuda_download,
+	.copy = cuda_copy,
+	.zero = cuda_zero,
+	.launch = cuda_launch,
+	.wait = cuda_wait,
+};

@@ -1,0 +1,135 @@
+/*
+ * launch.c
+ *	  One launch of a stage's kernel, with the child kernels behind it.
+ */
+#include "launch.h"
+
+#include "sink.h"
+
+static bool
+set_args(Stage *stage, const uint64_t *args, GjStage *params)
+{
+	uint32_t nargs = stage->shape.nargs;
+	gj_u64 *words = nargs <= GJ_INLINE_ARGS ? params->args : base_zalloc(nargs * sizeof(gj_u64));
+	bool ok;
+
+	for (uint32_t i = 0; i < nargs; i++)
+		words[i] =
+			stage->buffers[i].length > 0 ? (uintptr_t) stage->buffers[i].memory.address : args[i];
+	if (words == params->args)
+		return true;
+
+	memcpy(params->args, words, sizeof(params->args));
+	ok = memory_upload(&stage->more_args, (Bytes){(char *) (words + GJ_INLINE_ARGS),
+												  (nargs - GJ_INLINE_ARGS) * sizeof(gj_u64)});
+	params->more_args = stage->more_args.address;
+	free(words);
+	return ok;
+}
+
+/* Gives a join a queue if it has a long match list.  Without room for one, threads walk the lists.
+ */
+static void
+offer_queue(const Query *query, Stage *stage, uint32_t join)
+{
+	JoinTable *inner = &query->stages[stage->shape.joins[join].stage].inner;
+	size_t entry_bytes = GJ_QUEUED_BYTES(stage->shape.nprobes);
+	uint64_t entries =
+		MAX(MIN(query->settings.fanout_queue_size, memory_available() / 32 / entry_bytes), 1);
+
+	if (inner->table.queue != NULL || !stage->shape.joins[join].walks ||
+		query->settings.fanout_threshold < 0 ||
+		inner->longest_run < MAX((uint32_t) query->settings.fanout_threshold, 1) ||
+		!memory_allocate(&inner->queue, entries * entry_bytes))
+		return;
+
+	inner->table.queue = inner->queue.address;
+	inner->table.queue_size = (gj_u32) entries;
+	if (stage->children[join] == NULL)
+		stage->children[join] =
+			program_acquire(stage->source, query->settings.fast_math, (int) join);
+}
+
+static bool
+prepare_sized(Query *query, Program *program, const char *kernel, uint32_t threads,
+			  DeviceLaunch *launch)
+{
+	if (!query_prepare(query, program, kernel, threads, launch))
+		return false;
+	if (query->settings.blocks_per_sm > 0)
+		launch->blocks = query->settings.blocks_per_sm * device_info.multiprocessors;
+	return true;
+}
+
+bool
+launch_prepare(Query *query, Stage *stage, const uint64_t *args, Launch *launch)
+{
+	const Progress *progress = &stage->progress;
+	bool inner_rows = progress->kind == PROTO_RUN_INNER_ROWS;
+	uint32_t first_join = inner_rows ? progress->arg + 1 : 0;
+	GjStage *params = &launch->params;
+
+	memset(launch, 0, sizeof(Launch));
+	launch->arg = progress->arg;
+	params->control = query->workspace->control.address;
+	params->fanout_threshold = (gj_u32) MAX(query->settings.fanout_threshold, 0);
+	params->spans = progress->layout.address;
+	params->nspans = (gj_u32) buffer_count(&progress->batches.spans, GjSpan) - 1;
+	params->columns =
+		(const GjColumn *) ((char *) progress->layout.address + progress->batches.spans.length);
+	if (progress->kind == PROTO_RUN_GROUPS)
+		params->source = query->stages[progress->arg].rows.memory.address;
+
+	/* All child programs are asked for first, so that they compile side by side. */
+	for (uint32_t i = first_join; i < stage->shape.nprobes; i++)
+		offer_queue(query, stage, i);
+	for (uint32_t i = 0; i < stage->shape.njoins; i++)
+		params->tables[i] = query->stages[stage->shape.joins[i].stage].inner.table;
+	for (uint32_t i = first_join; i < stage->shape.nprobes; i++)
+		if (params->tables[i].queue != NULL &&
+			(!query_prepare(query, stage->children[i], "gj_dispatch", 0, &launch->dispatchers[i]) ||
+			 !prepare_sized(query, stage->children[i], "gj_child",
+							query->settings.child_threads_per_block, &launch->children[i])))
+			return false;
+
+	return set_args(stage, args, params) &&
+		   prepare_sized(query, stage->program, inner_rows ? "gj_inner_rows" : "gj_scan",
+						 query->settings.threads_per_block, &launch->kernel);
+}
+
+static GjSink
+free_sink(const Stage *stage)
+{
+	const Rows *rows = &stage->rows;
+
+	if (stage->shape.sink == PROTO_SINK_GROUPS)
+		return (GjSink){stage->groups.address, stage->group_slots, stage->pass};
+	return (GjSink){(char *) rows->memory.address + rows->count * sink_row_bytes(stage),
+					rows->capacity - rows->count, stage->pass};
+}
+
+bool
+launch_range(const Query *query, const Stage *stage, Launch *launch, uint64_t begin, uint64_t end)
+{
+	GjStage *params = &launch->params;
+	uint64_t per_thread =
+		howmany(end - begin, (uint64_t) launch->kernel.blocks * launch->kernel.threads);
+
+	params->begin = begin;
+	params->end = end;
+	params->sink = free_sink(stage);
+	params->tile_rows =
+		launch->kernel.threads * (gj_u32) MIN(per_thread, device_info.tile_rows_per_thread);
+
+	query_reset_control(query);
+	query_launch(&launch->kernel, end - begin, params, launch->arg);
+	for (uint32_t i = 0; i < stage->shape.nprobes; i++)
+	{
+		if (launch->dispatchers[i].kernel == NULL)
+			continue;
+		params->child_threads = launch->children[i].threads;
+		params->child_blocks = launch->children[i].blocks;
+		device->launch(&(DeviceLaunch){launch->dispatchers[i].kernel, 1, 1}, params, 0);
+	}
+	return query_await_control(query);
+}

@@ -1,0 +1,243 @@
+/*
+ * program.c
+ *	  The cache of compiled kernels.
+ *
+ * A query asks for all its programs when it begins.  New ones get a thread
+ * each, so they compile side by side while the query's data loads, and are
+ * there for the next query even if this one is cancelled.
+ */
+#include "program.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <sys/queue.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "code_store.h"
+#include "embedded.h"
+#include "protocol/protocol.h"
+
+#define MAX_PROGRAMS 512
+#define CANCEL_POLL_NS 20000000
+
+struct Program
+{
+	TAILQ_ENTRY(Program) link;
+	Buffer pipeline; /* empty in the common program */
+	uint64_t hash;
+	bool fast_math;
+	int child_join;
+	int users; /* its compiling thread among them */
+	bool finished;
+	void *module; /* NULL if it failed */
+	char *failure;
+	atomic_bool compiled;
+};
+
+/* Protects the list, most recently used first, and its programs' users and results. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
+static TAILQ_HEAD(ProgramList, Program) programs = TAILQ_HEAD_INITIALIZER(programs);
+static int nprograms;
+
+static sem_t compilers;
+static Program *common;
+
+static void
+write_source(const Program *program, Buffer *source)
+{
+	/* The comment makes the source a complete key for the store. */
+	buffer_printf(source, "// %s%s\n", device_info.compiler, program->fast_math ? " fast" : "");
+	if (program->pipeline.length == 0)
+		buffer_printf(source, "%s", embedded_common_kernels);
+	else if (program->child_join == PROGRAM_NO_CHILD)
+		buffer_printf(source, "%s", embedded_pipeline_library);
+	else
+		buffer_printf(source, "#define GJ_CHILD_JOIN %d\n%s%s", program->child_join,
+					  embedded_pipeline_library, embedded_fanout_library);
+	buffer_printf(source, "#line 1 \"generated\"\n%.*s", (int) program->pipeline.length,
+				  program->pipeline.length > 0 ? program->pipeline.data : "");
+}
+
+static void *
+build_module(Program *program)
+{
+	Buffer text = {0};
+	Buffer image = {0};
+	void *module = NULL;
+
+	write_source(program, &text);
+	if (code_store_get(buffer_bytes(&text), &image))
+		module = device->load(buffer_bytes(&image));
+	if (module == NULL)
+	{
+		DeviceSource source = {text.data, program->fast_math,
+							   program->child_join != PROGRAM_NO_CHILD};
+
+		image.length = 0;
+		while (sem_wait(&compilers) != 0)
+			continue;
+		if (device->compile(&source, &image))
+			module = device->load(buffer_bytes(&image));
+		sem_post(&compilers);
+		if (module != NULL)
+			code_store_put(buffer_bytes(&text), buffer_bytes(&image));
+		program->compiled = true;
+	}
+	buffer_free(&text);
+	buffer_free(&image);
+	return module;
+}
+
+static void
+finish(Program *program, void *module)
+{
+	pthread_mutex_lock(&lock);
+	program->module = module;
+	program->failure = module == NULL ? strdup(base_failure()) : NULL;
+	program->finished = true;
+	pthread_cond_broadcast(&finished);
+	pthread_mutex_unlock(&lock);
+}
+
+static void *
+compile_main(void *program)
+{
+	device->enter_thread();
+	finish(program, build_module(program));
+	program_release(program);
+	return NULL;
+}
+
+static Program *
+find(const Program *wanted, Bytes pipeline)
+{
+	Program *program;
+
+	TAILQ_FOREACH(program, &programs, link)
+	{
+		if (program->hash == wanted->hash && program->fast_math == wanted->fast_math &&
+			program->child_join == wanted->child_join &&
+			bytes_equal(buffer_bytes(&program->pipeline), pipeline))
+			return program;
+	}
+	return NULL;
+}
+
+Program *
+program_acquire(Bytes pipeline, bool fast_math, int child_join)
+{
+	Program wanted = {
+		.hash = bytes_hash(pipeline), .fast_math = fast_math, .child_join = child_join, .users = 1};
+	Program *program;
+	bool is_new;
+
+	pthread_mutex_lock(&lock);
+	program = find(&wanted, pipeline);
+	is_new = program == NULL;
+	if (is_new)
+	{
+		program = memcpy(base_zalloc(sizeof(Program)), &wanted, sizeof(Program));
+		buffer_append(&program->pipeline, pipeline.data, pipeline.length);
+		nprograms++;
+	}
+	else
+		TAILQ_REMOVE(&programs, program, link);
+	TAILQ_INSERT_HEAD(&programs, program, link);
+	program->users++;
+	if (is_new && !base_spawn(compile_main, program))
+	{
+		program->users--;
+		program->failure = strdup(base_failure());
+		program->finished = true;
+	}
+	pthread_mutex_unlock(&lock);
+	return program;
+}
+
+/* A failed program goes as soon as it is unused, so that the next query tries again. */
+static Program *
+choose_victim(Program *released)
+{
+	Program *program;
+
+	if (released->users == 0 && released->module == NULL)
+		return released;
+	if (nprograms > MAX_PROGRAMS)
+	{
+		TAILQ_FOREACH_REVERSE(program, &programs, ProgramList, link)
+		{
+			if (program->users == 0)
+				return program;
+		}
+	}
+	return NULL;
+}
+
+void
+program_release(Program *program)
+{
+	Program *victim;
+
+	pthread_mutex_lock(&lock);
+	program->users--;
+	victim = choose_victim(program);
+	if (victim != NULL)
+	{
+		TAILQ_REMOVE(&programs, victim, link);
+		nprograms--;
+	}
+	pthread_mutex_unlock(&lock);
+
+	if (victim == NULL)
+		return;
+	if (victim->module != NULL)
+		device->unload(victim->module);
+	buffer_free(&victim->pipeline);
+	free(victim->failure);
+	free(victim);
+}
+
+bool
+program_prepare(Program *program, const _Atomic bool *cancelled, const char *kernel,
+				uint32_t threads, DeviceLaunch *launch)
+{
+	bool is_finished;
+
+	pthread_mutex_lock(&lock);
+	while (!program->finished && !*cancelled)
+	{
+		struct timespec deadline = base_deadline(CANCEL_POLL_NS);
+
+		pthread_cond_clockwait(&finished, &lock, CLOCK_MONOTONIC, &deadline);
+	}
+	is_finished = program->finished;
+	pthread_mutex_unlock(&lock);
+
+	if (!is_finished)
+		return base_fail("cancelled");
+	if (program->module == NULL)
+		return base_fail("%s", program->failure);
+	return device->prepare(program->module, kernel, threads, launch);
+}
+
+bool
+program_claim_compile(Program *program)
+{
+	return atomic_exchange(&program->compiled, false);
+}
+
+void
+program_start(void)
+{
+	sem_init(&compilers, 0, (unsigned) sysconf(_SC_NPROCESSORS_ONLN));
+	common = program_acquire((Bytes){0}, false, PROGRAM_NO_CHILD);
+}
+
+Program *
+program_common(void)
+{
+	return common;
+}

@@ -1,0 +1,44 @@
+/*
+ * settings.h
+ *	  The gpujoin.* settings.
+ */
+#ifndef GPUJOIN_SETTINGS_H
+#define GPUJOIN_SETTINGS_H
+
+typedef struct Settings
+{
+	bool enabled;
+	bool enable_scan;
+	bool enable_join;
+	bool enable_agg;
+	bool force;
+	bool fallback;
+	bool explain_declined;
+	bool resident;
+	bool fast_math;
+	int device;
+	int cuda_device;
+	int device_memory; /* kB */
+	int max_loaders;
+	int threads_per_block;
+	int child_threads_per_block;
+	int blocks_per_sm;
+	int fanout_threshold;
+	int fanout_queue_size;
+	int result_buffer; /* kB */
+	double setup_cost;
+	double tuple_cost;
+	double operator_cost;
+	char *check_architecture;
+	char *service_wrapper;
+} Settings;
+
+extern Settings settings;
+
+extern void settings_define(void);
+
+/* "cuda" or "host" */
+extern const char *settings_device_name(void);
+extern int settings_max_loaders(void);
+
+#endif

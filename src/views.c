@@ -1,0 +1,117 @@
+/*
+ * views.c
+ *	  The functions behind gpujoin_stats, gpujoin_devices and gpujoin_resident.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "client.h"
+#include "settings.h"
+#include "shared.h"
+
+PG_FUNCTION_INFO_V1(gpujoin_require_preload);
+PG_FUNCTION_INFO_V1(gpujoin_stats);
+PG_FUNCTION_INFO_V1(gpujoin_devices);
+PG_FUNCTION_INFO_V1(gpujoin_resident);
+
+Datum
+gpujoin_require_preload(PG_FUNCTION_ARGS)
+{
+	shared_require();
+	PG_RETURN_VOID();
+}
+
+static ReturnSetInfo *
+start_rows(FunctionCallInfo fcinfo)
+{
+	shared_require();
+	InitMaterializedSRF(fcinfo, 0);
+	return (ReturnSetInfo *) fcinfo->resultinfo;
+}
+
+Datum
+gpujoin_stats(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *rows = start_rows(fcinfo);
+	Datum values[COUNTERS];
+	bool nulls[COUNTERS] = {0};
+
+	for (int i = 0; i < COUNTERS; i++)
+		values[i] = Int64GetDatum((int64) shared_counter(i));
+	tuplestore_putvalues(rows->setResult, rows->setDesc, values, nulls);
+	return 0;
+}
+
+static void
+ask_memory(Client *client, void *memory)
+{
+	if (client_call(client, PROTO_STATUS) == PROTO_OK)
+		*(ProtoMemory *) memory = *client_take_one(client, ProtoMemory);
+}
+
+Datum
+gpujoin_devices(PG_FUNCTION_ARGS)
+{
+	static const char *const states[] = {
+		[DEVICE_STARTING] = "starting", [DEVICE_UP] = "up", [DEVICE_DOWN] = "down"};
+	ReturnSetInfo *rows = start_rows(fcinfo);
+	SharedDevice device = shared_device();
+	bool down = device.state != DEVICE_UP;
+	ProtoMemory memory = {0};
+	bool silent = down || client_with(ask_memory, &memory) != NULL;
+	Datum values[] = {
+		CStringGetTextDatum(settings_device_name()),
+		CStringGetTextDatum(device.text),
+		CStringGetTextDatum(states[device.state]),
+		CStringGetTextDatum(device.text),
+		Int32GetDatum(device.pid),
+		Int64GetDatum((int64) device.memory_limit),
+		Int64GetDatum((int64) memory.used),
+		Int64GetDatum((int64) memory.peak),
+		Int64GetDatum((int64) memory.resident),
+		Int64GetDatum((int64) memory.evictions),
+	};
+	bool nulls[] = {false,	down,	false, device.state != DEVICE_DOWN, down, down, silent,
+					silent, silent, silent};
+
+	tuplestore_putvalues(rows->setResult, rows->setDesc, values, nulls);
+	return 0;
+}
+
+static void
+list_resident(Client *client, void *argument)
+{
+	const ReturnSetInfo *rows = argument;
+
+	client_add_one(client, ProtoRelation)->database = MyDatabaseId;
+	if (client_call(client, PROTO_RESIDENT) != PROTO_OK)
+		return;
+	while (client->reply.cursor < client->reply.len)
+	{
+		const ProtoResident *column = client_take_one(client, ProtoResident);
+		Datum values[] = {
+			ObjectIdGetDatum(column->relation),
+			Int32GetDatum(column->attnum),
+			Int64GetDatum((int64) column->bytes),
+			Int64GetDatum((int64) column->pages),
+			Float8GetDatum((float8) column->good_pages / (float8) Max(column->pages, 1)),
+			TimestampTzGetDatum(time_t_to_timestamptz(0) + column->last_use),
+		};
+		bool nulls[lengthof(values)] = {0};
+
+		tuplestore_putvalues(rows->setResult, rows->setDesc, values, nulls);
+	}
+}
+
+/* Without a service nothing is resident, so trouble is no error. */
+Datum
+gpujoin_resident(PG_FUNCTION_ARGS)
+{
+	client_with(list_resident, start_rows(fcinfo));
+	return 0;
+}
