@@ -47,6 +47,10 @@ WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes -Wshadow \
 	-Wdeclaration-after-statement $(if $(WERROR),-Werror)
 EXTRA_CLEAN = $(SERVICE) $(SERVICE_OBJS) $(OBJS:.o=.d) $(SERVICE_OBJS:.o=.d)
 
+ifneq ($(root),$(CURDIR))
+VPATH = $(root)
+endif
+
 PG_CONFIG ?= pg_config
 # Nothing here gains from JIT inlining.
 override with_llvm = no
@@ -56,7 +60,7 @@ include $(PGXS)
 # A relocatable PostgreSQL, such as conda-forge's, names a compiler and flags that are not here.
 ifeq ($(shell command -v $(firstword $(CC))),)
 CC = cc
-CFLAGS = -O2 -g -fPIC -fno-strict-aliasing -fwrapv
+override CFLAGS = -O2 -g -fPIC -fno-strict-aliasing -fwrapv
 override CPPFLAGS += -idirafter $(root)/src/compat
 endif
 

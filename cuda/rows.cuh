@@ -4,7 +4,7 @@
  *
  * The generated Output gives the layout (see GjTable) and computes the row:
  *
- *	  keys, width, keeps_null_keys
+ *	  keys, width, keeps_null_keys, is_set
  *	  key(t, r, GjKey<keys> &)
  *	  values(t, r, GjRowBuilder<width> &)
  */
@@ -58,7 +58,11 @@ struct GjRowSink
 		GjRowBuilder<Output::width> row;
 
 		Output::key(t, r, key);
-		if ((key.nulls && !Output::keeps_null_keys) || !key.in_pass(sink.pass) || t.stopped)
+		if ((key.nulls && !Output::keeps_null_keys) || t.stopped)
+			return;
+
+		/* A null in a set bears on the rows of every pass. */
+		if (!key.in_pass(sink.pass) && !(Output::is_set && key.nulls))
 			return;
 
 		GJ_UNROLL
@@ -67,7 +71,7 @@ struct GjRowSink
 		Output::values(t, r, row);
 		if (key.nulls)
 			row.cells[2 * Output::keys] |=
-				Output::width == 2 * Output::keys + 1 ? key.nulls << 1 | 1 : 1;
+				Output::is_set ? key.nulls << 1 | 1 : 1;
 		else if (Output::keys == 1)
 		{
 			max_key = gj_larger(max_key, key.words[0] ^ GJ_SIGN_BIT);

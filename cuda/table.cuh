@@ -109,9 +109,11 @@ gj_in_set(GjThread &t, int join, Fill fill)
 	GjMatches matches;
 
 	/* PostgreSQL does not evaluate the left side either. */
-	if (table.nrows == 0)
+	if (table.nrows == 0 && table.pass.mask == 0)
 		return gj_bool(false);
 	fill(key);
+	if (!key.in_pass(table.pass))
+		return gj_null<bool>();
 	if (gj_find(table, key, matches))
 		return gj_bool(true);
 	if (!key.nulls && !table.has_nulls)

@@ -243,6 +243,7 @@ expr_conjunction(ExprGen *gen, List *quals)
 		char *qual;
 
 		gen->verdict.operations = 0;
+		gen->qual = gen->matching ? NULL : lfirst(cell);
 		qual = psprintf("gj_true(%s)", expr_code(gen, lfirst(cell)));
 		code = foreach_current_index(cell) == 0 ? qual : psprintf("%s &&\n\t\t\t%s", code, qual);
 	}

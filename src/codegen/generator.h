@@ -47,6 +47,7 @@ typedef struct StageGen
 	List *keys; /* JoinKey, whose inner side is this stage's to compute */
 	List *key_dictionaries;
 	bool keeps_null_keys;
+	bool is_set;
 	List *fields;
 	Field next_flag;
 
@@ -65,6 +66,7 @@ typedef struct ExprGen
 	bool matching;		  /* it is held against a row of the next one */
 	const Pipeline *over; /* if set, leaves are this aggregate's keys and results */
 	int optional;		  /* within how many operands that may go unevaluated */
+	const Expr *qual; /* a row that this is not true of is dropped */
 	int depth;
 	Verdict verdict;
 } ExprGen;

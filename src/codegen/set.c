@@ -80,6 +80,23 @@ create_key(ExprGen *gen, Expr *clause, Outputs *outputs)
 	return key;
 }
 
+/*
+ * In a pass, the test is null for rows whose key belongs to another.  That is
+ * right only if it drops them, and if no join makes up for rows that are gone.
+ */
+static bool
+can_split(const ExprGen *gen, const SubPlan *subplan, const Pipeline *set)
+{
+	const Expr *qual = gen->qual;
+
+	for (uint32 i = 0; i < gen->stage->spec.shape.nprobes; i++)
+		if (GJ_JOIN_TRACKS_INNER(gen->stage->joins[i]->join_kind))
+			return false;
+	if (is_notclause(qual))
+		qual = get_notclausearg(qual);
+	return qual == &subplan->xpr && list_length(set->keys) == 1;
+}
+
 char *
 set_code(ExprGen *gen, SubPlan *subplan)
 {
@@ -116,6 +133,7 @@ set_code(ExprGen *gen, SubPlan *subplan)
 	if (table == GJ_MAX_JOINS)
 		return expr_decline(gen, "this many joins");
 	inner = stage_add_table(gen->stage, join);
+	gen->stage->spec.shape.joins[table].splits = can_split(gen, subplan, join);
 	return psprintf("gj_in_set<%d>(t, %d, [&](auto &key) { %s})", list_length(join->keys), table,
 					rows_key_code(gen, inner, false));
 }

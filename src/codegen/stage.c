@@ -75,11 +75,11 @@ stage_add_table(StageGen *stage, const Pipeline *join)
 	stage->joins[number] = join;
 	stage->inner[number] = inner;
 	stage->spec.shape.joins[number] =
-		(ProtoJoin){inner->number, kind, join->unique, !join->unique && !needs_one, 0};
+		(ProtoJoin){inner->number, kind, join->unique, !join->unique && !needs_one, kind != GJ_JOIN_SET && join->keys != NIL};
 
 	inner->keys = join->keys;
-	inner->keeps_null_keys =
-		kind == GJ_JOIN_SET || (GJ_JOIN_TRACKS_INNER(kind) && kind != GJ_JOIN_RIGHT_SEMI);
+	inner->is_set = kind == GJ_JOIN_SET;
+	inner->keeps_null_keys = inner->is_set || (GJ_JOIN_TRACKS_INNER(kind) && kind != GJ_JOIN_RIGHT_SEMI);
 	foreach(cell, join->keys)
 	{
 		const JoinKey *key = lfirst(cell);

@@ -24,8 +24,8 @@
 #include "settings.h"
 #include "shared.h"
 
-/* More than this means one key with too many rows, which no split divides. */
-#define MAX_PASSES 1024
+/* Each pass reads its input again; with more, PostgreSQL's own batches do better. */
+#define MAX_PASSES 128
 
 /* Estimates of groups can be far too high, and a table that is too small fills quickly. */
 #define MAX_FIRST_GROUPS 1e6
@@ -33,8 +33,6 @@
 
 /* In place of the stage that reads a stage's groups. */
 #define BACKEND (-1)
-
-#define NS_PER_MS 1e6
 
 typedef struct SourceRun
 {
@@ -99,7 +97,7 @@ count_run(Execution *execution, int stage, const ProtoRan *ran)
 		statistics->rows[stage].children[i] += ran->children[i];
 		shared_count(COUNTER_CHILD_KERNELS, ran->children[i]);
 	}
-	statistics->kernel_ms += (double) ran->kernel_ns / NS_PER_MS;
+	statistics->kernel_ms += (double) ran->kernel_ns / 1e6;
 	if (stage == 0 && ran->threads_per_block > 0)
 		statistics->threads_per_block = (int) ran->threads_per_block;
 }
@@ -240,10 +238,11 @@ attempt(Execution *execution, int stage)
 
 /* Makes "pass" its first half, and "other" the second. */
 static bool
-split(Execution *execution, GjPass *pass, GjPass *other)
+split(Execution *execution, int stage, GjPass *pass, GjPass *other)
 {
 	*other = (GjPass){2 * pass->mask + 1, pass->value + pass->mask + 1};
 	pass->mask = other->mask;
+	execution->least_masks[stage] = Max(execution->least_masks[stage], pass->mask);
 	execution->statistics->splits++;
 	return pass->mask < MAX_PASSES;
 }
@@ -267,7 +266,7 @@ build_table(Execution *execution, int stage, GjPass pass, uint64 *nrows)
 	indexed = client_take_one(client, ProtoIndexed);
 	*nrows = indexed->nrows;
 	rows->longest_run = Max(rows->longest_run, indexed->longest_run);
-	execution->statistics->kernel_ms += (double) indexed->kernel_ns / NS_PER_MS;
+	execution->statistics->kernel_ms += (double) indexed->kernel_ns / 1e6;
 	return PROTO_OK;
 }
 
@@ -278,13 +277,15 @@ feed_through(Execution *execution, int stage, uint32 number, GjPass pass)
 	const ProtoJoin *join = &spec_stage(execution->spec, stage)->shape.joins[number];
 	bool is_set = join->kind == GJ_JOIN_SET;
 	uint64 nrows = 0;
-	ProtoStatus status = build_table(execution, (int) join->stage, pass, &nrows);
+	ProtoStatus status = PROTO_NO_ROOM;
 	GjPass other;
 
+	if (pass.mask >= execution->least_masks[join->stage])
+		status = build_table(execution, (int) join->stage, pass, &nrows);
 	if (status == PROTO_NO_ROOM)
 	{
-		if (is_set || spec_stage(execution->spec, (int) join->stage)->shape.nkeys == 0 ||
-			!split(execution, &pass, &other))
+		if (!join->splits ||
+			!split(execution, (int) join->stage, &pass, &other))
 			return client_fail(execution->client,
 							   "a join's inner side does not fit in gpujoin.device_memory");
 		status = feed_through(execution, stage, number, pass);
@@ -313,11 +314,11 @@ static ProtoStatus
 aggregate(Execution *execution, int stage, GjPass pass, int reader)
 {
 	double expected = Min(spec_stage(execution->spec, stage)->expected_rows, MAX_FIRST_GROUPS);
-	ProtoSinkOpened opened;
-	ProtoStatus status;
+	ProtoSinkOpened opened = {.can_grow = pass.mask >= execution->least_masks[stage]};
+	ProtoStatus status = PROTO_NO_ROOM;
 	GjPass other;
 
-	do
+	while (status == PROTO_NO_ROOM && opened.can_grow)
 	{
 		add_sink_open(execution, stage, pass, expected);
 		if (client_call(execution->client, PROTO_SINK_OPEN) != PROTO_OK)
@@ -325,11 +326,11 @@ aggregate(Execution *execution, int stage, GjPass pass, int reader)
 		opened = *client_take_one(execution->client, ProtoSinkOpened);
 		status = attempt(execution, stage);
 		expected = (double) opened.capacity * GROUP_GROWTH * (pass.mask + 1);
-	} while (status == PROTO_NO_ROOM && opened.can_grow);
+	}
 
 	if (status == PROTO_NO_ROOM)
 	{
-		if (!split(execution, &pass, &other))
+		if (!split(execution, stage, &pass, &other))
 			return client_fail(execution->client, "the groups do not fit in gpujoin.device_memory");
 		status = aggregate(execution, stage, pass, reader);
 		return status != PROTO_OK ? status : aggregate(execution, stage, other, reader);
@@ -394,7 +395,7 @@ run_query(Client *client, void *argument)
 	if (client_call(client, PROTO_QUERY_END) != PROTO_OK)
 		return;
 	report = client_take_one(client, ProtoQueryReport);
-	execution->statistics->compile_ms += (double) report->compile_ns / NS_PER_MS;
+	execution->statistics->compile_ms += (double) report->compile_ns / 1e6;
 	shared_count(COUNTER_COMPILES, report->compiles);
 }
 
@@ -411,6 +412,7 @@ execution_run(Execution *execution)
 		AllocSetContextCreate(CurrentMemoryContext, "gpujoin execution", ALLOCSET_DEFAULT_SIZES);
 	previous = MemoryContextSwitchTo(execution->context);
 	execution->arguments = palloc0(execution->spec->stages.count * sizeof(struct Arguments *));
+	execution->least_masks = palloc0(execution->spec->stages.count * sizeof(uint32));
 	trouble = client_with(run_query, execution);
 
 	MemoryContextSwitchTo(previous);

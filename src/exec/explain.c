@@ -92,8 +92,7 @@ explain_scan(const GpuState *state, ExplainState *es)
 	ExplainPropertyUInteger("Pages Resident", NULL, reads->pages.pages_resident, es);
 	ExplainPropertyUInteger("Pages Loaded", NULL, reads->pages.pages_loaded, es);
 	ExplainPropertyUInteger("Pages Streamed", NULL, reads->pages.pages_streamed, es);
-	if (reads->loaders > 0 || es->format != EXPLAIN_FORMAT_TEXT)
-		ExplainPropertyInteger("Loaders", NULL, reads->loaders, es);
+	ExplainPropertyInteger("Loaders", NULL, reads->loaders, es);
 	if (reads->pages.pages_unvacuumed > 0)
 		ExplainPropertyText("Advice",
 							psprintf("VACUUM the table, so that " UINT64_FORMAT

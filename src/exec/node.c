@@ -64,6 +64,7 @@ begin_top(GpuState *state, EState *estate)
 		castNode(Const, node_private(state_plan(state), NODE_SPEC))->constvalue);
 
 	state->spec = spec;
+	state->enabled = settings.enabled;
 	state->statistics.rows = palloc0(spec->stages.count * sizeof(StageRows));
 	state->statistics.reads = palloc0(spec->stages.count * sizeof(StageReads));
 	adopt_children(state, state);
@@ -172,7 +173,7 @@ start(GpuState *state)
 	const char *trouble;
 	bool arithmetic;
 
-	if (!settings.enabled)
+	if (!state->enabled)
 		start_fallback(state, "gpujoin.enabled is off");
 	else if (declined[0] != '\0')
 		start_fallback(state, psprintf("the device does not support %s", declined));

@@ -5,8 +5,7 @@
 #ifndef GPUJOIN_STATE_H
 #define GPUJOIN_STATE_H
 
-#include "commands/explain.h"
-
+#include "compat/compat.h"
 #include "exec/execution.h"
 #include "exec/result.h"
 
@@ -24,6 +23,7 @@ typedef struct GpuState
 
 	/* The rest is only a top node's. */
 	GpuPhase phase;
+	bool enabled; /* gpujoin.enabled, when the statement started */
 	int eflags;
 	const QuerySpec *spec;
 	List *parts;  /* GpuState of the nodes fused into it */

@@ -121,7 +121,7 @@ typedef struct ProtoJoin
 	uint8_t kind;	/* GjJoinKind */
 	uint8_t unique; /* the kernel looks at one row of a key at most */
 	uint8_t walks;	/* the kernel needs all rows of a key */
-	uint8_t unused;
+	uint8_t splits; /* the inner side may be built in several passes */
 } ProtoJoin;
 
 typedef struct ProtoStage
