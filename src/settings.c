@@ -74,7 +74,7 @@ define_planner_settings(void)
 				  "Reports each thing that is left on the CPU, with the reason.");
 	define_cost("gpujoin.setup_cost", &settings.setup_cost, 5000,
 				"Sets the planner's estimate of the cost of starting a GPU node.");
-	define_cost("gpujoin.tuple_cost", &settings.tuple_cost, 0.01,
+	define_cost("gpujoin.tuple_cost", &settings.tuple_cost, 0.02,
 				"Sets the planner's estimate of the cost of passing a row to or from the device.");
 	define_cost("gpujoin.operator_cost", &settings.operator_cost, 0.00001,
 				"Sets the planner's estimate of the cost of an operator on the device.");

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
@@ -259,7 +260,7 @@ describe_tables(StageGen *stage, StageSpec *spec)
 		PruneSpec prune;
 		Expr *value;
 
-		if (!rte->inh || !make_prune(&gen, lfirst(cell), &prune, &value))
+		if (rte->relkind != RELKIND_PARTITIONED_TABLE || !make_prune(&gen, lfirst(cell), &prune, &value))
 			continue;
 		prune.expr = list_length(*exprs);
 		*exprs = lappend(*exprs, value);

@@ -2,17 +2,19 @@
  * prune.c
  *	  Leaving out partitions that the values of parameters rule out.
  *
- * The planner has pruned by constants.  Here each remaining partition's bounds
- * are held against the quals whose values are known only now.
+ * The planner has pruned by constants.  The values that are known only now are
+ * made constants too, and its routine is run again on a stand-in for the table.
  */
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
-#include "optimizer/optimizer.h"
+#include "partitioning/partdesc.h"
+#include "partitioning/partprune.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
@@ -21,6 +23,13 @@
 #include "exec/evaluate.h"
 #include "exec/prune.h"
 #include "load/source.h"
+
+typedef struct Pruning
+{
+	Oid named;
+	const PruneSpec *prunes;
+	List *values; /* a Const or NULL for each */
+} Pruning;
 
 /* NULL if it has none that is free of errors. */
 static Const *
@@ -39,7 +48,7 @@ current_value(Execution *execution, const PruneSpec *prune)
 					 is_null ? 0 : datumCopy(value, by_value, length), is_null, by_value);
 }
 
-/* In the terms of a partition's constraint, where the partition is relation 1. */
+/* In the terms of a partition key, where its table is relation 1. */
 static Expr *
 make_qual(const PruneSpec *prune, Form_pg_attribute column, Const *value)
 {
@@ -63,42 +72,81 @@ make_qual(const PruneSpec *prune, Form_pg_attribute column, Const *value)
 	return &any->xpr;
 }
 
-static bool
-is_ruled_out(const StageSpec *stage, const PruneSpec *prunes, const List *values, Oid table)
+/* The places of those partitions of a table that the quals leave. */
+static Bitmapset *
+find_survivors(Relation table, PartitionDesc partitions, List *quals)
 {
-	Relation relation = table_open(table, AccessShareLock);
-	List *bounds =
-		(List *) eval_const_expressions(NULL, (Node *) RelationGetPartitionQual(relation));
+	PartitionKey key = RelationGetPartitionKey(table);
+	PartitionSchemeData scheme = {
+		.strategy = (char) key->strategy,
+		.partnatts = key->partnatts,
+		.partopfamily = key->partopfamily,
+		.partopcintype = key->partopcintype,
+		.partcollation = key->partcollation,
+		.partsupfunc = key->partsupfunc,
+	};
+	RelOptInfo *rel = makeNode(RelOptInfo);
+	int next_expr = 0;
+
+	rel->relid = 1;
+	rel->baserestrictinfo = quals;
+	rel->part_scheme = &scheme;
+	rel->nparts = partitions->nparts;
+	rel->boundinfo = partitions->boundinfo;
+	rel->partexprs = palloc(key->partnatts * sizeof(List *));
+	for (int i = 0; i < key->partnatts; i++)
+		rel->partexprs[i] = list_make1(key->partattrs[i] == InvalidAttrNumber
+			? list_nth(key->partexprs, next_expr++)
+			: makeVar(1, key->partattrs[i], key->parttypid[i], key->parttypmod[i], key->parttypcoll[i], 0));
+	return prune_append_rel_partitions(rel);
+}
+
+/* Takes from "tables" those below "relid" that the values rule out. */
+static List *
+prune_below(const Pruning *pruning, Oid relid, List *tables)
+{
+	Relation table = table_open(relid, AccessShareLock);
+	PartitionDesc partitions = RelationGetPartitionDesc(table, false);
+	int nparts = partitions->nparts;
+	Oid *oids = palloc(nparts * sizeof(Oid));
 	List *quals = NIL;
+	Bitmapset *survivors;
 
-	for (int i = 0; i < stage->prunes.count; i++)
+	for (int i = 0; i < list_length(pruning->values); i++)
 	{
-		AttrNumber attnum = source_attnum(stage->relid, table, (AttrNumber) prunes[i].attnum);
+		AttrNumber attnum = source_attnum(pruning->named, relid, (AttrNumber) pruning->prunes[i].attnum);
 
-		if (list_nth(values, i) != NULL)
-			quals = lappend(quals, make_qual(&prunes[i],
-											 TupleDescAttr(RelationGetDescr(relation), attnum - 1),
-											 list_nth(values, i)));
+		if (list_nth(pruning->values, i) != NULL)
+			quals = lappend(quals, make_qual(&pruning->prunes[i], TupleDescAttr(RelationGetDescr(table), attnum - 1), list_nth(pruning->values, i)));
 	}
-	table_close(relation, NoLock);
-	return predicate_refuted_by(bounds, quals, false);
+	for (int i = 0; i < nparts; i++)
+		oids[i] = partitions->oids[i];
+	survivors = find_survivors(table, partitions, quals);
+	table_close(table, NoLock);
+
+	for (int i = 0; i < nparts; i++)
+	{
+		bool is_leaf = get_rel_relkind(oids[i]) != RELKIND_PARTITIONED_TABLE;
+
+		if (!bms_is_member(i, survivors))
+			tables = list_difference_oid(tables, is_leaf ? list_make1_oid(oids[i]) : find_all_inheritors(oids[i], NoLock, NULL));
+		else if (!is_leaf)
+			tables = prune_below(pruning, oids[i], tables);
+	}
+	return tables;
 }
 
 List *
 prune_tables(Execution *execution, const StageSpec *stage)
 {
-	const PruneSpec *prunes = spec_items(execution->spec, stage->prunes, PruneSpec);
-	List *values = NIL;
+	Pruning pruning = {stage->relid, spec_items(execution->spec, stage->prunes, PruneSpec), NIL};
 	List *tables = NIL;
 
-	for (int i = 0; enable_partition_pruning && i < stage->prunes.count; i++)
-		values = lappend(values, current_value(execution, &prunes[i]));
 	for (int i = 0; i < stage->tables.count; i++)
-	{
-		Oid table = spec_items(execution->spec, stage->tables, Oid)[i];
-
-		if (values == NIL || !is_ruled_out(stage, prunes, values, table))
-			tables = lappend_oid(tables, table);
-	}
-	return tables;
+		tables = lappend_oid(tables, spec_items(execution->spec, stage->tables, Oid)[i]);
+	if (!enable_partition_pruning || stage->prunes.count == 0)
+		return tables;
+	for (int i = 0; i < stage->prunes.count; i++)
+		pruning.values = lappend(pruning.values, current_value(execution, &pruning.prunes[i]));
+	return prune_below(&pruning, stage->relid, tables);
 }

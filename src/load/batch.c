@@ -44,6 +44,7 @@ batch_reset(Batch *batch)
 		column->coded_rows = 0;
 	}
 	batch->nrows = 0;
+	batch->new_pages = 0;
 }
 
 void
@@ -171,12 +172,12 @@ batch_send(Batch *batch, const ProtoPage *pages, uint32 npages)
 		if (batch->columns[i].wanted && batch->columns[i].coder != NULL)
 			resolve_codes(&batch->columns[i], batch->nrows);
 	for (int i = 0; status == PROTO_OK && i < batch->ncolumns; i++)
-		if (batch->columns[i].wanted)
+		if (batch->columns[i].wanted && (batch->nrows > 0 || pages != NULL))
 			status = send_column(batch, i);
 	if (status != PROTO_OK)
 		return status;
 
-	*client_add_one(batch->client, ProtoTaskDone) = (ProtoTaskDone){batch->nrows, npages};
+	*client_add_one(batch->client, ProtoTaskDone) = (ProtoTaskDone){batch->nrows, npages, batch->new_pages};
 	client_add_bytes(batch->client, pages, npages * sizeof(ProtoPage));
 	return client_call(batch->client, PROTO_TASK_DONE);
 }

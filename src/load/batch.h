@@ -28,6 +28,7 @@ typedef struct Batch
 	BatchColumn *columns;
 	uint32 nrows; /* the caller counts it up, when a row is in every column */
 	uint32 capacity;
+	uint32 new_pages; /* see ProtoTaskDone */
 } Batch;
 
 extern Batch *batch_create(Client *client, const ColumnSpec *columns, int ncolumns);
@@ -58,7 +59,10 @@ batch_put(BatchColumn *column, uint32 row, Datum value, bool is_null)
 		column->words[row] = types_to_word(column->type, value);
 }
 
-/* Sends the wanted columns and ends the task.  After PROTO_NO_ROOM the batch is still whole. */
+/*
+ * Sends the wanted columns and ends the task; "pages" only if that is a segment's.
+ * After PROTO_NO_ROOM the batch is still whole.
+ */
 extern ProtoStatus batch_send(Batch *batch, const ProtoPage *pages, uint32 npages);
 
 #endif

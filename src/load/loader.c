@@ -126,6 +126,8 @@ decode_page(Loader *loader, ProtoTaskKind kind, ProtoPage *page)
 	else if (kind == PROTO_TASK_EXTEND)
 		page->good =
 			sees_all && page->lsn == BufferGetLSNAtomic(buffer) && page->rows == (uint32) count;
+	else
+		loader->batch->new_pages += PageIsNew(BufferGetPage(buffer));
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 
 	if (page->good)
@@ -234,6 +236,7 @@ loader_do_task(Loader *loader)
 		if (!page->good && task.kind == PROTO_TASK_EXTEND)
 			skip_rows(batch, page->rows);
 	}
-	return batch_send(batch, loader->pages, task.kind == PROTO_TASK_STREAM ? 0 : task.npages) ==
-		   PROTO_OK;
+	if (task.kind == PROTO_TASK_STREAM)
+		return batch_send(batch, NULL, 0) == PROTO_OK;
+	return batch_send(batch, loader->pages, task.npages) == PROTO_OK;
 }

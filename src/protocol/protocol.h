@@ -317,8 +317,9 @@ typedef struct ProtoColumnPiece
 
 typedef struct ProtoTaskDone
 {
-	uint32_t nrows;
+	uint32_t nrows; /* if a streamed batch has none, its columns need not be sent */
 	uint32_t npages;
+	uint32_t new_pages; /* streamed, but never yet used: VACUUM leaves those as they are */
 } ProtoTaskDone;
 
 /* Codes start at 1.  A read returns some of the strings from "first" on. */

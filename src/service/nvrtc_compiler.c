@@ -77,6 +77,7 @@ compile(const DeviceSource *source, Buffer *cubin)
 	const char *options[] = {
 		architecture_option,
 		"-std=c++17",
+		"-default-device",
 		source->launches_children ? "-rdc=true" : "-rdc=false",
 		source->fast_math ? "-fmad=true" : "-fmad=false",
 		source->fast_math ? "-prec-div=false" : "-prec-div=true",

@@ -359,13 +359,17 @@ finish_decode(Scan *scan, Task *task, const PageSet *good)
 }
 
 static void
-finish_stream(Scan *scan, Task *task, uint32_t nrows)
+finish_stream(Scan *scan, Task *task, const ProtoTaskDone *done)
 {
 	Chunk **chunks = task_chunks(scan, task);
 
-	for (uint32_t i = 0; i < scan->ncolumns; i++)
-		scan->batches.private_bytes += chunks[i]->memory.bytes;
-	batches_add_rows(&scan->batches, batches_add(&scan->batches, chunks, scan->ncolumns), 0, nrows);
+	if (done->nrows > 0)
+	{
+		for (uint32_t i = 0; i < scan->ncolumns; i++)
+			scan->batches.private_bytes += chunks[i]->memory.bytes;
+		batches_add_rows(&scan->batches, batches_add(&scan->batches, chunks, scan->ncolumns), 0, done->nrows);
+	}
+	scan->report.pages_unvacuumed -= MIN(done->new_pages, scan->report.pages_unvacuumed);
 	scan->report.pages_streamed += buffer_count(&task->blocks, uint32_t);
 	end_task(scan, task, 0);
 }
@@ -373,7 +377,9 @@ finish_stream(Scan *scan, Task *task, uint32_t nrows)
 static bool
 is_complete(const Scan *scan, Task *task, uint32_t nrows)
 {
-	for (uint32_t i = 0; task->kind != PROTO_TASK_VERIFY && i < scan->ncolumns; i++)
+	if (task->kind == PROTO_TASK_VERIFY || (task->pending == NULL && nrows == 0))
+		return true;
+	for (uint32_t i = 0; i < scan->ncolumns; i++)
 		if (task_chunks(scan, task)[i] == NULL || task->nrows != nrows)
 			return false;
 	return task->kind != PROTO_TASK_LOAD || task->segment->first_row[PROTO_SEGMENT_PAGES] == nrows;
@@ -403,7 +409,7 @@ scan_task_done(Scan *scan, Task *task, Bytes request)
 	else if (task->pending != NULL)
 		finish_decode(scan, task, &good);
 	else
-		finish_stream(scan, task, done->nrows);
+		finish_stream(scan, task, done);
 	pthread_mutex_unlock(&resident_lock);
 	return PROTO_OK;
 }

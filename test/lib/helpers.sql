@@ -88,6 +88,7 @@ $$;
 --   GpuScan, GpuJoin, GpuAgg  the plan has that node, it ran on the device, and nothing fell back;
 --                             GpuJoin also says that no join or subplan is left on the CPU ...
 --   mixed                     ... unless this is added
+--   set                       with one of those: no subplan is left on the CPU
 --   device                    something ran on the device, such as a query inside a function
 --   fallback                  a GPU node gave up and ran PostgreSQL's plan
 --   cpu                       the device was not used
@@ -117,7 +118,8 @@ BEGIN
     kinds := ARRAY(SELECT CASE node ->> 'Parent Relationship' WHEN 'SubPlan' THEN 'SubPlan' ELSE kind END
                    FROM plan_nodes(query));
     IF NOT kinds @> nodes OR ('GpuJoin' = ANY (words) AND 'mixed' <> ALL (words) AND
-                              kinds && '{Hash Join, Merge Join, Nested Loop, SubPlan}') THEN
+                              kinds && '{Hash Join, Merge Join, Nested Loop, SubPlan}') OR
+       ('set' = ANY (words) AND 'SubPlan' = ANY (kinds)) THEN
         RETURN 'the plan is ' || array_to_string(kinds, ', ');
     END IF;
     RETURN NULL;

@@ -28,7 +28,8 @@ SELECT compare('anywhere', 'SELECT count(*), sum(id) FROM filled WHERE (SELECT f
 CREATE VIEW sides AS SELECT 'filled' a, t b FROM empties UNION ALL VALUES ('deleted', 'filled'), ('never', 'never');
 SELECT kind, a, b, compare('GpuJoin', format('SELECT a.id, b.id, b.name FROM %s a %s JOIN %s b ON a.k = b.k', a, kind, b))
 FROM unnest('{INNER, LEFT, FULL}'::text[]) kind, sides ORDER BY 1, 2, 3;
-SELECT test, a, b, compare('GpuJoin', format('SELECT id FROM %s a WHERE ' || test, a, b))
+SELECT test, a, b, compare(CASE WHEN test ~ 'NOT IN' THEN 'GpuScan set' ELSE 'GpuJoin' END,
+                           format('SELECT id FROM %s a WHERE ' || test, a, b))
 FROM unnest(ARRAY['EXISTS (SELECT FROM %s b WHERE b.k = a.k)', 'NOT EXISTS (SELECT FROM %s b WHERE b.k = a.k)',
                   'k NOT IN (SELECT k FROM %s)']) test, sides ORDER BY 1, 2, 3;
 SELECT t, compare('GpuJoin GpuAgg', format('SELECT count(*), count(b.id) FROM filled a LEFT JOIN %s b ON a.k < b.k', t))

@@ -54,8 +54,7 @@ SELECT node ->> 'Join Type' FROM unnest(ARRAY['sale JOIN shop USING (shop)', 'sa
     'sale s WHERE EXISTS (SELECT FROM shop h WHERE h.shop = s.shop AND h.shop < s.id)',
     'sale s WHERE NOT EXISTS (SELECT FROM shop h WHERE h.shop = s.shop)',
     'shop h WHERE EXISTS (SELECT FROM sale s WHERE h.shop = s.shop AND h.shop < s.id)',
-    'shop h WHERE NOT EXISTS (SELECT FROM sale s WHERE h.shop = s.shop)',
-    'sale WHERE shop NOT IN (SELECT shop FROM shop)']) source, plan_nodes('SELECT * FROM ' || source) WHERE kind = 'GpuJoin';
+    'shop h WHERE NOT EXISTS (SELECT FROM sale s WHERE h.shop = s.shop)']) source, plan_nodes('SELECT * FROM ' || source) WHERE kind = 'GpuJoin';
 
 -- A fallback shows its reason and the plan that ran.
 SELECT kind, node ->> 'Fallback' <> ''

@@ -21,16 +21,16 @@ SELECT compare('GpuJoin', 'SELECT id FROM guest g WHERE k IN (SELECT k FROM stay
 SELECT compare('GpuJoin', 'SELECT id FROM guest WHERE k IN (SELECT a.k FROM stay a JOIN stay b ON a.id = b.k - 300)');
 
 -- The list has a NULL, has none, has nothing else, and is empty: only then does a NULL key pass.
-SELECT low, high, compare('GpuJoin', format(
+SELECT low, high, compare('GpuScan set', format(
     'SELECT id FROM guest WHERE k NOT IN (SELECT k FROM stay WHERE id BETWEEN %s AND %s)', low, high))
 FROM (VALUES (1, 400), (78, 400), (77, 77), (500, 600)) r (low, high);
-SELECT compare('GpuJoin GpuAgg', 'SELECT floor, count(*) FROM guest WHERE name NOT IN (SELECT name FROM stay) GROUP BY 1');
-SELECT compare('GpuJoin', 'SELECT id FROM stay WHERE k::int8 + 1 NOT IN (SELECT k FROM guest WHERE k > 0)');
+SELECT compare('GpuAgg set', 'SELECT floor, count(*) FROM guest WHERE name NOT IN (SELECT name FROM stay) GROUP BY 1');
+SELECT compare('GpuScan set', 'SELECT id FROM stay WHERE k::int8 + 1 NOT IN (SELECT k FROM guest WHERE k > 0)');
 
 -- Here NULL and false differ, or a NULL in one column leaves the others to decide.
-SELECT compare('anywhere', 'SELECT k IN (SELECT k FROM stay), count(*) FROM guest GROUP BY 1');
-SELECT compare('anywhere', 'SELECT id FROM guest WHERE (k, floor) NOT IN (SELECT k, floor FROM stay)');
-SELECT compare('anywhere', 'SELECT id FROM guest WHERE k NOT IN (SELECT k FROM stay) OR floor = 1');
+SELECT compare('GpuAgg set', 'SELECT k IN (SELECT k FROM stay), count(*) FROM guest GROUP BY 1');
+SELECT compare('GpuScan set', 'SELECT id FROM guest WHERE (k, floor) NOT IN (SELECT k, floor FROM stay)');
+SELECT compare('GpuScan set', 'SELECT id FROM guest WHERE k NOT IN (SELECT k FROM stay) OR floor = 1');
 SELECT compare('anywhere', 'SELECT id FROM guest g WHERE k NOT IN (SELECT k FROM stay s WHERE s.floor = g.floor)');
 SELECT compare('anywhere', 'SELECT id FROM guest WHERE NOT k < ANY (SELECT k FROM stay WHERE id < 20)');
 SELECT compare('anywhere', 'SELECT s.id, g.id FROM stay s LEFT JOIN guest g ON g.k = s.k AND g.floor NOT IN (SELECT floor FROM stay)');
