@@ -73,6 +73,8 @@ $(OBJS): %.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
+src/load/batch.o: override CFLAGS += $(CFLAGS_VECTORIZE)
+
 $(SERVICE_OBJS): %.o: %.c
 	@mkdir -p $(@D)
 	$(CC) -O2 -g -pthread -fno-strict-aliasing $(WARNINGS) $(SERVICE_CPPFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<

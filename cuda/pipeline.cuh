@@ -38,8 +38,7 @@ struct GjWorker : GjThread
 	gj_u64 rows[P::joins + 1] = {};
 
 	GJ_FN
-	GjWorker(const GjStage &stage)
-		: GjThread(stage)
+	GjWorker(const GjStage &stage) : GjThread(stage)
 	{
 		sink.open();
 	}

@@ -70,8 +70,7 @@ struct GjRowSink
 			row.set_pair(2 * i, key.words[i]);
 		Output::values(t, r, row);
 		if (key.nulls)
-			row.cells[2 * Output::keys] |=
-				Output::is_set ? key.nulls << 1 | 1 : 1;
+			row.cells[2 * Output::keys] |= Output::is_set ? key.nulls << 1 | 1 : 1;
 		else if (Output::keys == 1)
 		{
 			max_key = gj_larger(max_key, key.words[0] ^ GJ_SIGN_BIT);

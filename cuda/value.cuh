@@ -11,8 +11,7 @@ struct GjVal
 	bool null;
 
 	GJ_FN
-	GjVal(T value, bool null)
-		: value(value), null(null)
+	GjVal(T value, bool null) : value(value), null(null)
 	{
 	}
 
@@ -190,8 +189,7 @@ struct GjThread
 	gj_u32 steps = 0;
 
 	GJ_FN
-	GjThread(const GjStage &stage)
-		: stage(stage)
+	GjThread(const GjStage &stage) : stage(stage)
 	{
 	}
 

@@ -69,7 +69,7 @@ run_regress() {
 		diff -U2 "expected/$name.out" "$RESULTS/$name.out" && cat "$PGHOST/driver.log"
 	fi
 	# A test can get the right answers from a service that crashed or that a sanitizer objects to.
-	if grep -E -A12 'ERROR SUMMARY: [1-9]|RACECHECK SUMMARY: [1-9]|^=+ (Invalid|Error)|terminated by signal' "$CLUSTER_LOG"; then
+	if grep -E -A12 'ERROR SUMMARY: [1-9]|^=+ (Invalid|Error|Warning: Race)|terminated by signal' "$CLUSTER_LOG"; then
 		status=1
 	fi
 	rm -rf "$PGHOST"

@@ -65,7 +65,7 @@ await_socket(Client *client, ssize_t bytes, int event, const instr_time *since)
 
 	INSTR_TIME_SET_CURRENT(waited);
 	INSTR_TIME_SUBTRACT(waited, *since);
-	if (INSTR_TIME_GET_MICROSEC(waited) < SPIN_MICROSECONDS)
+	if (client->spins && INSTR_TIME_GET_MICROSEC(waited) < SPIN_MICROSECONDS)
 		sched_yield();
 	else if (WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | event, client->socket,
 							   -1, PG_WAIT_EXTENSION) &
@@ -283,6 +283,7 @@ client_call(Client *client, ProtoRequest request)
 
 	CHECK_FOR_INTERRUPTS();
 	resetStringInfo(reply);
+	client->spins = !PROTO_IS_TASK(request);
 	if (!submit(client, request, false) ||
 		!transfer(client, (char *) &header, sizeof(header), false))
 		return PROTO_TROUBLE;

@@ -20,6 +20,7 @@ typedef struct Client
 	StringInfoData requests; /* quiet ones that wait to be sent, then the one being made */
 	int request_start;
 	StringInfoData reply; /* its cursor is at the next part */
+	bool spins;			  /* for a while, before it sleeps for the reply */
 	char trouble[PROTO_TEXT_BYTES];
 } Client;
 
@@ -41,7 +42,7 @@ extern void client_add_string(Client *client, const void *data, size_t bytes);
 
 extern ProtoStatus client_call(Client *client, ProtoRequest request);
 
-/* Like client_call(), but the request goes with the next and gets no reply. */
+/* Like client_call(), but gets no reply.  It is sent with the next call, unless megabytes wait. */
 extern void client_post(Client *client, ProtoRequest request);
 
 /* The next part of a reply that said PROTO_OK. */

@@ -108,7 +108,7 @@ define_executor_settings(void)
 							1024, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomIntVariable("gpujoin.fanout_threshold",
 							"Sets the number of matches from which a child kernel takes over.",
-							"-1 means never.", &settings.fanout_threshold, 64, -1, INT_MAX,
+							"-1 means never.", &settings.fanout_threshold, 128, -1, INT_MAX,
 							PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomIntVariable("gpujoin.fanout_queue_size",
 							"Sets the most rows that wait for a join's child kernel.", NULL,

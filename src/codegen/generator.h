@@ -66,7 +66,7 @@ typedef struct ExprGen
 	bool matching;		  /* it is held against a row of the next one */
 	const Pipeline *over; /* if set, leaves are this aggregate's keys and results */
 	int optional;		  /* within how many operands that may go unevaluated */
-	const Expr *qual; /* a row that this is not true of is dropped */
+	const Expr *qual;	  /* a row that this is not true of is dropped */
 	int depth;
 	Verdict verdict;
 } ExprGen;

@@ -67,8 +67,8 @@ rows_sink(StageGen *stage)
 		"\tstatic constexpr bool keeps_null_keys = %s, is_set = %s;\n"
 		"\tGJ_FN static void key(GjThread &t, const Row &r, GjKey<keys> &key) { %s}\n"
 		"\tGJ_FN static void values(GjThread &t, const Row &r, GjRowBuilder<width> &row)\n\t{\n",
-		shape->nkeys, shape->width, stage->keeps_null_keys ? "true" : "false", stage->is_set ? "true" : "false",
-		rows_key_code(&gen, stage, true));
+		shape->nkeys, shape->width, stage->keeps_null_keys ? "true" : "false",
+		stage->is_set ? "true" : "false", rows_key_code(&gen, stage, true));
 	foreach(cell, stage->fields)
 	{
 		const StageField *field = lfirst(cell);

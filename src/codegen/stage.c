@@ -76,11 +76,13 @@ stage_add_table(StageGen *stage, const Pipeline *join)
 	stage->joins[number] = join;
 	stage->inner[number] = inner;
 	stage->spec.shape.joins[number] =
-		(ProtoJoin){inner->number, kind, join->unique, !join->unique && !needs_one, kind != GJ_JOIN_SET && join->keys != NIL};
+		(ProtoJoin){inner->number, kind, join->unique, !join->unique && !needs_one,
+					kind != GJ_JOIN_SET && join->keys != NIL};
 
 	inner->keys = join->keys;
 	inner->is_set = kind == GJ_JOIN_SET;
-	inner->keeps_null_keys = inner->is_set || (GJ_JOIN_TRACKS_INNER(kind) && kind != GJ_JOIN_RIGHT_SEMI);
+	inner->keeps_null_keys =
+		inner->is_set || (GJ_JOIN_TRACKS_INNER(kind) && kind != GJ_JOIN_RIGHT_SEMI);
 	foreach(cell, join->keys)
 	{
 		const JoinKey *key = lfirst(cell);
@@ -260,7 +262,8 @@ describe_tables(StageGen *stage, StageSpec *spec)
 		PruneSpec prune;
 		Expr *value;
 
-		if (rte->relkind != RELKIND_PARTITIONED_TABLE || !make_prune(&gen, lfirst(cell), &prune, &value))
+		if (rte->relkind != RELKIND_PARTITIONED_TABLE ||
+			!make_prune(&gen, lfirst(cell), &prune, &value))
 			continue;
 		prune.expr = list_length(*exprs);
 		*exprs = lappend(*exprs, value);

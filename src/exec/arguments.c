@@ -74,15 +74,15 @@ static int64
 scalar_word(Client *client, const ArgSpec *arg, Datum value)
 {
 	const DeviceType *type = types_find(arg->type);
+	const uint32 *codes;
 	Coder *coder;
-	int64 word;
 
 	if (type->form != FORM_CODED)
 		return types_to_word(type, value);
 	coder = coder_create(client, SPEC_COMMON_DICTIONARY, arg->type);
-	word = coder_add(coder, value);
-	coder_resolve(coder, &word, 1, 1);
-	return word;
+	coder_add(coder, value);
+	codes = coder_resolve(coder);
+	return codes != NULL ? codes[0] : 0;
 }
 
 static ProtoStatus
@@ -164,9 +164,11 @@ tabulate(Execution *execution, int stage, const ArgSpec *arg, Lookup *lookup, co
 			strings = string + PROTO_ALIGN(*(const uint64 *) strings);
 		if (coder != NULL && (coder_is_full(coder) || i + 1 == total))
 		{
-			coder_resolve(coder, (int64 *) &entries[coded].word, i + 1 - coded,
-						  sizeof(GjLookupEntry) / sizeof(int64));
-			coded = i + 1;
+			const uint32 *codes = coder_resolve(coder);
+
+			for (; coded <= i; coded++)
+				if (codes != NULL && entries[coded].state == GJ_LOOKUP_TRUE)
+					entries[coded].word = codes[entries[coded].word];
 		}
 	}
 	if (total > 0 && type->oid == BOOLOID)

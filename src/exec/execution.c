@@ -284,8 +284,7 @@ feed_through(Execution *execution, int stage, uint32 number, GjPass pass)
 		status = build_table(execution, (int) join->stage, pass, &nrows);
 	if (status == PROTO_NO_ROOM)
 	{
-		if (!join->splits ||
-			!split(execution, (int) join->stage, &pass, &other))
+		if (!join->splits || !split(execution, (int) join->stage, &pass, &other))
 			return client_fail(execution->client,
 							   "a join's inner side does not fit in gpujoin.device_memory");
 		status = feed_through(execution, stage, number, pass);

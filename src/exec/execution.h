@@ -53,7 +53,7 @@ typedef struct Execution
 	uint64 token;
 	MemoryContext context;
 	struct Arguments **arguments; /* by stage; NULL until it has rows to run on */
-	uint32 *least_masks; /* by stage: a larger pass has been found not to fit */
+	uint32 *least_masks;		  /* by stage: a larger pass has been found not to fit */
 	Bitmapset **plans_read;		  /* of "inputs"; the node's, as it outlasts the run */
 	double running_ms;			  /* spent in a source's "run" */
 	bool arithmetic;			  /* the trouble is one that PostgreSQL's plan may share */

@@ -96,8 +96,9 @@ find_survivors(Relation table, PartitionDesc partitions, List *quals)
 	rel->partexprs = palloc(key->partnatts * sizeof(List *));
 	for (int i = 0; i < key->partnatts; i++)
 		rel->partexprs[i] = list_make1(key->partattrs[i] == InvalidAttrNumber
-			? list_nth(key->partexprs, next_expr++)
-			: makeVar(1, key->partattrs[i], key->parttypid[i], key->parttypmod[i], key->parttypcoll[i], 0));
+										   ? list_nth(key->partexprs, next_expr++)
+										   : makeVar(1, key->partattrs[i], key->parttypid[i],
+													 key->parttypmod[i], key->parttypcoll[i], 0));
 	return prune_append_rel_partitions(rel);
 }
 
@@ -114,10 +115,13 @@ prune_below(const Pruning *pruning, Oid relid, List *tables)
 
 	for (int i = 0; i < list_length(pruning->values); i++)
 	{
-		AttrNumber attnum = source_attnum(pruning->named, relid, (AttrNumber) pruning->prunes[i].attnum);
+		AttrNumber attnum =
+			source_attnum(pruning->named, relid, (AttrNumber) pruning->prunes[i].attnum);
 
 		if (list_nth(pruning->values, i) != NULL)
-			quals = lappend(quals, make_qual(&pruning->prunes[i], TupleDescAttr(RelationGetDescr(table), attnum - 1), list_nth(pruning->values, i)));
+			quals = lappend(quals, make_qual(&pruning->prunes[i],
+											 TupleDescAttr(RelationGetDescr(table), attnum - 1),
+											 list_nth(pruning->values, i)));
 	}
 	for (int i = 0; i < nparts; i++)
 		oids[i] = partitions->oids[i];
@@ -129,7 +133,9 @@ prune_below(const Pruning *pruning, Oid relid, List *tables)
 		bool is_leaf = get_rel_relkind(oids[i]) != RELKIND_PARTITIONED_TABLE;
 
 		if (!bms_is_member(i, survivors))
-			tables = list_difference_oid(tables, is_leaf ? list_make1_oid(oids[i]) : find_all_inheritors(oids[i], NoLock, NULL));
+			tables =
+				list_difference_oid(tables, is_leaf ? list_make1_oid(oids[i])
+													: find_all_inheritors(oids[i], NoLock, NULL));
 		else if (!is_leaf)
 			tables = prune_below(pruning, oids[i], tables);
 	}

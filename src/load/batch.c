@@ -24,6 +24,7 @@ batch_create(Client *client, const ColumnSpec *columns, int ncolumns)
 		column->type = types_carrier(columns[i].type);
 		column->words = palloc(0);
 		column->gaps = palloc(0);
+		column->provisional = palloc(0);
 		if (column->type->form == FORM_CODED)
 			column->coder = coder_create(client, columns[i].dictionary, columns[i].type);
 	}
@@ -41,7 +42,6 @@ batch_reset(Batch *batch)
 			memset(column->gaps, 0, PROTO_NULL_BYTES(batch->capacity));
 		column->has_gaps = false;
 		column->has_nulls = false;
-		column->coded_rows = 0;
 	}
 	batch->nrows = 0;
 	batch->new_pages = 0;
@@ -60,6 +60,8 @@ batch_reserve(Batch *batch, uint32 nrows)
 		BatchColumn *column = &batch->columns[i];
 
 		column->words = repalloc(column->words, capacity * sizeof(int64));
+		if (column->coder != NULL)
+			column->provisional = repalloc(column->provisional, capacity * sizeof(uint32));
 		column->gaps = repalloc(column->gaps, PROTO_NULL_BYTES(capacity));
 		memset((char *) column->gaps + old_bytes, 0, PROTO_NULL_BYTES(capacity) - old_bytes);
 	}
@@ -67,18 +69,22 @@ batch_reserve(Batch *batch, uint32 nrows)
 }
 
 static void
-resolve_codes(BatchColumn *column, uint32 nrows)
+resolve_codes(BatchColumn *column)
 {
-	coder_resolve(column->coder, column->words + column->coded_rows, nrows - column->coded_rows, 1);
-	column->coded_rows = nrows;
+	const uint32 *codes = coder_resolve(column->coder);
+
+	for (uint32 i = 0; codes != NULL && i < column->nprovisional; i++)
+		column->words[column->provisional[i]] = codes[column->words[column->provisional[i]]];
+	column->nprovisional = 0;
 }
 
 void
 batch_put_coded(BatchColumn *column, uint32 row, Datum value)
 {
 	column->words[row] = coder_add(column->coder, value);
+	column->provisional[column->nprovisional++] = row;
 	if (coder_is_full(column->coder))
-		resolve_codes(column, row + 1);
+		resolve_codes(column);
 }
 
 static bool
@@ -92,13 +98,14 @@ static void
 find_range(const BatchColumn *column, ProtoColumnPiece *piece)
 {
 	const int64 *words = column->words;
+	bool has_gaps = column->has_gaps;
 	int64 least = PG_INT64_MAX;
 	int64 most = PG_INT64_MIN;
 	uint64 spread;
 
 	for (uint32 row = 0; row < piece->nrows; row++)
 	{
-		if (column->has_gaps && is_gap(column, row))
+		if (unlikely(has_gaps) && is_gap(column, row))
 			continue;
 		least = Min(least, words[row]);
 		most = Max(most, words[row]);
@@ -126,23 +133,44 @@ narrow(void *restrict to, const int64 *restrict words, size_t count, int64 base,
 		NARROW(uint64);
 }
 
-static ProtoStatus
-send_piece(Client *client, ProtoColumnPiece *piece, size_t offset, size_t bytes)
+/* Pieces lie end to end in the staging buffer, and are waited for only when it is full. */
+typedef struct Upload
 {
-	piece->offset = offset;
-	piece->bytes = bytes;
-	client_add_bytes(client, piece, sizeof(*piece));
-	return client_call(client, PROTO_TASK_COLUMN);
+	Client *client;
+	size_t staged;
+	ProtoStatus status;
+} Upload;
+
+/* Returns where the piece's bytes must be put before the client's next call. */
+static char *
+add_piece(Upload *upload, ProtoColumnPiece piece, size_t offset, size_t bytes)
+{
+	Client *client = upload->client;
+
+	if (upload->staged + bytes > PROTO_STAGING_BYTES)
+	{
+		upload->status = client_call(client, PROTO_TASK_SYNC);
+		upload->staged = 0;
+	}
+	piece.offset = offset;
+	piece.bytes = bytes;
+	piece.staged_at = upload->staged;
+	upload->staged += PROTO_VALUE_BYTES(bytes, 0);
+	if (upload->status == PROTO_OK)
+	{
+		client_add_bytes(client, &piece, sizeof(piece));
+		client_post(client, PROTO_TASK_COLUMN);
+	}
+	return client->staging + piece.staged_at;
 }
 
-static ProtoStatus
-send_column(Batch *batch, int number)
+static void
+send_column(Upload *upload, const Batch *batch, int number)
 {
-	BatchColumn *column = &batch->columns[number];
+	const BatchColumn *column = &batch->columns[number];
 	ProtoColumnPiece piece = {
 		.column = number, .nrows = batch->nrows, .has_nulls = column->has_nulls};
-	Client *client = batch->client;
-	ProtoStatus status;
+	size_t null_bytes = PROTO_NULL_BYTES(batch->nrows);
 	size_t row = 0;
 
 	find_range(column, &piece);
@@ -150,34 +178,33 @@ send_column(Batch *batch, int number)
 	{
 		size_t count = Min(batch->nrows - row, PROTO_STAGING_BYTES >> piece.shift);
 
-		narrow(client->staging, column->words + row, count, piece.base, piece.shift);
-		status = send_piece(client, &piece, row << piece.shift, count << piece.shift);
+		narrow(add_piece(upload, piece, row << piece.shift, count << piece.shift),
+			   column->words + row, count, piece.base, piece.shift);
 		row += count;
-	} while (status == PROTO_OK && row < batch->nrows);
+	} while (upload->status == PROTO_OK && row < batch->nrows);
 
-	if (status != PROTO_OK || !column->has_nulls)
-		return status;
-	memcpy(client->staging, column->gaps, PROTO_NULL_BYTES(batch->nrows));
-	return send_piece(client, &piece, PROTO_VALUE_BYTES(batch->nrows, piece.shift),
-					  PROTO_NULL_BYTES(batch->nrows));
+	if (upload->status == PROTO_OK && column->has_nulls)
+		memcpy(add_piece(upload, piece, PROTO_VALUE_BYTES(batch->nrows, piece.shift), null_bytes),
+			   column->gaps, null_bytes);
 }
 
 ProtoStatus
 batch_send(Batch *batch, const ProtoPage *pages, uint32 npages)
 {
-	ProtoStatus status = PROTO_OK;
+	Upload upload = {batch->client, 0, PROTO_OK};
 
 	/* No provisional code may be left over for the next batch, even if this one finds no room. */
 	for (int i = 0; i < batch->ncolumns; i++)
 		if (batch->columns[i].wanted && batch->columns[i].coder != NULL)
-			resolve_codes(&batch->columns[i], batch->nrows);
-	for (int i = 0; status == PROTO_OK && i < batch->ncolumns; i++)
+			resolve_codes(&batch->columns[i]);
+	for (int i = 0; upload.status == PROTO_OK && i < batch->ncolumns; i++)
 		if (batch->columns[i].wanted && (batch->nrows > 0 || pages != NULL))
-			status = send_column(batch, i);
-	if (status != PROTO_OK)
-		return status;
+			send_column(&upload, batch, i);
+	if (upload.status != PROTO_OK)
+		return upload.status;
 
-	*client_add_one(batch->client, ProtoTaskDone) = (ProtoTaskDone){batch->nrows, npages, batch->new_pages};
+	*client_add_one(batch->client, ProtoTaskDone) =
+		(ProtoTaskDone){batch->nrows, npages, batch->new_pages};
 	client_add_bytes(batch->client, pages, npages * sizeof(ProtoPage));
 	return client_call(batch->client, PROTO_TASK_DONE);
 }

@@ -18,7 +18,8 @@ typedef struct BatchColumn
 	bool has_gaps;
 	bool has_nulls; /* some gaps are nulls, and not rows that will never be read */
 	Coder *coder;
-	uint32 coded_rows; /* whose codes are no longer provisional */
+	uint32 *provisional; /* the rows whose codes still are */
+	uint32 nprovisional;
 } BatchColumn;
 
 typedef struct Batch
@@ -37,6 +38,7 @@ extern void batch_reset(Batch *batch);
 /* Makes room for that many more rows. */
 extern void batch_reserve(Batch *batch, uint32 nrows);
 
+/* Rows may be put in any order, once batch_reserve() has made room for them. */
 extern void batch_put_coded(BatchColumn *column, uint32 row, Datum value);
 
 static inline void

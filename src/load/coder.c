@@ -100,7 +100,7 @@ add_payload(Coder *coder, const char *data, size_t length)
 	strings->len += (int) bytes;
 
 	entry->key = (Payload){NULL, (uint32) (string + header - strings->data), (uint32) length};
-	entry->code = ++coder->count;
+	entry->code = coder->count++;
 	return entry->code;
 }
 
@@ -133,27 +133,23 @@ coder_is_full(const Coder *coder)
 	return coder->strings.len >= FULL_BYTES;
 }
 
-void
-coder_resolve(Coder *coder, int64 *words, size_t count, size_t stride)
+const uint32 *
+coder_resolve(Coder *coder)
 {
 	Client *client = coder->client;
+	uint32 count = coder->count;
 
-	if (coder->count == 0)
-		return;
+	if (count == 0)
+		return NULL;
 	*client_add_one(client, ProtoStrings) =
-		(ProtoStrings){.dictionary = coder->dictionary, .count = coder->count};
+		(ProtoStrings){.dictionary = coder->dictionary, .count = count};
 	client_add_bytes(client, coder->strings.data, coder->strings.len);
-	if (client_call(client, PROTO_DICTIONARY_INTERN) == PROTO_OK)
-	{
-		const uint32 *codes = client_take(client, coder->count * sizeof(uint32));
-
-		for (size_t i = 0; i < count * stride; i += stride)
-			if (words[i] != 0)
-				words[i] = codes[words[i] - 1];
-	}
 	entries_reset(coder->entries);
 	resetStringInfo(&coder->strings);
 	coder->count = 0;
+	return client_call(client, PROTO_DICTIONARY_INTERN) == PROTO_OK
+			   ? client_take(client, count * sizeof(uint32))
+			   : NULL;
 }
 
 Datum

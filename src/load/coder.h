@@ -13,17 +13,17 @@ typedef struct Coder Coder;
  */
 extern Coder *coder_create(Client *client, int dictionary, Oid type);
 
-/* Returns a provisional code, from 1 on. */
+/* Returns a provisional code, from 0 on. */
 extern uint32 coder_add(Coder *coder, Datum value);
 
 /* Should coder_resolve() be called before more is added? */
 extern bool coder_is_full(const Coder *coder);
 
 /*
- * Replaces provisional codes by the dictionary's, in "count" words that lie
- * "stride" words apart.  Zeros stay.  All provisional codes are then void.
+ * The dictionary's codes, by provisional code, until the client's next call; NULL
+ * on trouble or if there are none.  All provisional codes are then void.
  */
-extern void coder_resolve(Coder *coder, int64 *words, size_t count, size_t stride);
+extern const uint32 *coder_resolve(Coder *coder);
 
 /* The value that a dictionary's string stands for, which may point into it. */
 extern Datum coder_value(const char *string, bool by_value);

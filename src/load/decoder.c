@@ -3,9 +3,10 @@
  *	  From heap tuples to a batch's columns.
  *
  * This is where a load spends its time, so it does not use heap_deform_tuple().
- * For a tuple without nulls, fixed-width attributes between two variable ones
- * mostly lie at known distances, and those that nobody wants cost nothing.
- * Tuples with nulls, or from before a column was added, are walked in full.
+ * A page is read one attribute at a time, in tight loops whose cache misses
+ * overlap.  If its tuples have no nulls, fixed-width attributes between two
+ * variable ones mostly lie at known distances, and those that nobody wants cost
+ * nothing.  Other pages are walked in full.
  */
 #include "postgres.h"
 
@@ -148,71 +149,134 @@ decoder_prepare(Decoder *decoder)
 	find_shortcut(decoder);
 }
 
-/* Reads the attribute that follows "offset", and returns its end. */
-static pg_attribute_always_inline uint32
-take_step(const Step *step, const char *data, uint32 offset, uint32 row)
+/* Tuples of one page that are read side by side. */
+typedef struct Cursors
 {
-	const char *value;
+	int count;
+	const char *at[MaxHeapTuplesPerPage]; /* the end of the last attribute read */
+	uint32 row[MaxHeapTuplesPerPage];
+} Cursors;
 
-	/* A varlena with a one-byte header is not aligned, and never starts with the padding's 0. */
-	if (step->length > 0 || data[offset] == 0)
-		offset = (offset + step->align_mask) & ~step->align_mask;
-	value = data + offset;
+/* A tuple's data is aligned as a whole, so addresses can be aligned in place of offsets. */
+static inline const char *
+align(const char *at, uintptr_t mask)
+{
+	return at + (-(uintptr_t) at & mask);
+}
 
-	if (step->reading == READ_INT32)
-		step->column->words[row] = *(const int32 *) value;
+#define READ_FIXED(Type)                                                                           \
+	for (int i = 0; i < cursors->count; i++)                                                       \
+	{                                                                                              \
+		const char *value = align(cursors->at[i] + skip, mask);                                    \
+                                                                                                   \
+		step->column->words[cursors->row[i]] = *(const Type *) value;                              \
+		cursors->at[i] = value + sizeof(Type);                                                     \
+	}
+
+static void
+read_varlenas(const Step *step, Cursors *cursors)
+{
+	for (int i = 0; i < cursors->count; i++)
+	{
+		const char *value = cursors->at[i] + step->skip;
+
+		/* One with a one-byte header is not aligned, and never starts with the padding's 0. */
+		if (*value == 0)
+			value = align(value, step->align_mask);
+		if (step->reading == READ_CODED)
+			batch_put_coded(step->column, cursors->row[i], PointerGetDatum(value));
+		cursors->at[i] = value + VARSIZE_ANY(value);
+	}
+}
+
+/* Reads the next attribute of each tuple. */
+static void
+take_step(const Step *step, Cursors *restrict cursors)
+{
+	uintptr_t mask = step->align_mask;
+	uint32 skip = step->skip;
+
+	if (step->length < 0)
+		read_varlenas(step, cursors);
+	else if (step->reading == READ_INT32)
+		READ_FIXED(int32)
 	else if (step->reading == READ_INT64)
-		step->column->words[row] = *(const int64 *) value;
+		READ_FIXED(int64)
 	else if (step->reading == READ_UINT32)
-		step->column->words[row] = *(const uint32 *) value;
+		READ_FIXED(uint32)
 	else if (step->reading == READ_INT16)
-		step->column->words[row] = *(const int16 *) value;
+		READ_FIXED(int16)
 	else if (step->reading == READ_BOOL)
-		step->column->words[row] = *value != 0;
-	else if (step->reading == READ_CODED)
-		batch_put_coded(step->column, row, PointerGetDatum(value));
-	return offset + (step->length > 0 ? (uint32) step->length : (uint32) VARSIZE_ANY(value));
+		READ_FIXED(bool)
+	else
+		for (int i = 0; i < cursors->count; i++)
+			cursors->at[i] = align(cursors->at[i] + skip, mask) + step->length;
+}
+
+/* For tuples that lack some of the attributes: each step takes only those that have it. */
+static void
+decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *all)
+{
+	int places[MaxHeapTuplesPerPage];
+	Cursors present;
+
+	for (int attribute = 0; attribute < decoder->nattributes; attribute++)
+	{
+		const Step *step = &decoder->attributes[attribute];
+
+		present.count = 0;
+		for (int i = 0; i < all->count; i++)
+		{
+			bool stored = attribute < (int) HeapTupleHeaderGetNatts(tuples[i]);
+
+			if (stored && !((tuples[i]->t_infomask & HEAP_HASNULL) &&
+							att_isnull(attribute, tuples[i]->t_bits)))
+			{
+				places[present.count] = i;
+				present.at[present.count] = all->at[i];
+				present.row[present.count++] = all->row[i];
+			}
+			else if (step->column != NULL)
+				batch_put(step->column, all->row[i], step->missing,
+						  stored || step->missing_is_null);
+		}
+		take_step(step, &present);
+		for (int i = 0; i < present.count; i++)
+			all->at[places[i]] = present.at[i];
+	}
 }
 
 static void
-decode_in_full(const Decoder *decoder, const HeapTupleHeaderData *tuple, uint32 row)
+decode_attributes(const Decoder *decoder, Page page, const OffsetNumber *offsets, int count)
 {
-	int stored = HeapTupleHeaderGetNatts(tuple);
-	uint32 offset = 0;
+	HeapTupleHeader tuples[MaxHeapTuplesPerPage];
+	Cursors cursors;
+	bool complete = true;
 
-	for (int i = 0; i < decoder->nattributes; i++)
+	cursors.count = count;
+	for (int i = 0; i < count; i++)
 	{
-		const Step *step = &decoder->attributes[i];
-
-		if (i < stored && !((tuple->t_infomask & HEAP_HASNULL) && att_isnull(i, tuple->t_bits)))
-			offset = take_step(step, (const char *) tuple + tuple->t_hoff, offset, row);
-		else if (step->column != NULL)
-			batch_put(step->column, row, step->missing, i < stored || step->missing_is_null);
+		tuples[i] = (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offsets[i]));
+		cursors.at[i] = (const char *) tuples[i] + tuples[i]->t_hoff;
+		cursors.row[i] = decoder->batch->nrows + i;
+		complete &= !(tuples[i]->t_infomask & HEAP_HASNULL) &
+					((int) HeapTupleHeaderGetNatts(tuples[i]) >= decoder->nattributes);
 	}
+	if (!complete)
+		decode_in_full(decoder, tuples, &cursors);
+	for (int i = 0; complete && i < decoder->nshortcut; i++)
+		take_step(&decoder->shortcut[i], &cursors);
 }
 
 void
 decoder_add_tuples(Decoder *decoder, Page page, BlockNumber block, const OffsetNumber *offsets,
 				   int count)
 {
-	const Step *end = decoder->shortcut + decoder->nshortcut;
 	uint32 first = decoder->batch->nrows;
 
 	batch_reserve(decoder->batch, count);
-	for (int i = 0; i < count && decoder->nattributes > 0; i++)
-	{
-		const HeapTupleHeaderData *tuple =
-			(HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offsets[i]));
-		const char *data = (const char *) tuple + tuple->t_hoff;
-		uint32 offset = 0;
-
-		if (unlikely((tuple->t_infomask & HEAP_HASNULL) ||
-					 (int) HeapTupleHeaderGetNatts(tuple) < decoder->nattributes))
-			decode_in_full(decoder, tuple, first + i);
-		else
-			for (const Step *step = decoder->shortcut; step < end; step++)
-				offset = take_step(step, data, offset + step->skip, first + i);
-	}
+	if (decoder->nattributes > 0)
+		decode_attributes(decoder, page, offsets, count);
 	for (int i = 0; i < count && decoder->tid != NULL; i++)
 		decoder->tid->words[first + i] = (int64) block << SPEC_TID_OFFSET_BITS | offsets[i];
 	for (int i = 0; i < count && decoder->table != NULL; i++)

@@ -20,6 +20,9 @@
 /* How many pages ahead a comparison of LSNs starts to fetch from memory. */
 #define VERIFY_LOOKAHEAD 16
 
+#define CACHE_LINE_BYTES 64
+#define PREFETCHED_BYTES 384
+
 struct Loader
 {
 	Client *client;
@@ -50,16 +53,28 @@ loader_create(Client *client, Relation relation, Snapshot snapshot, const Column
 	return loader;
 }
 
+/* Also starts to fetch the page's item pointers into the processor's cache. */
 static Buffer
-lock_page(const Loader *loader, BlockNumber block)
+pin_page(const Loader *loader, BlockNumber block)
 {
 	Buffer buffer;
 
 	CHECK_FOR_INTERRUPTS();
 	buffer =
 		ReadBufferExtended(loader->relation, MAIN_FORKNUM, block, RBM_NORMAL, loader->strategy);
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	for (size_t offset = 0; offset < PREFETCHED_BYTES; offset += CACHE_LINE_BYTES)
+		__builtin_prefetch(BufferGetPage(buffer) + offset);
 	return buffer;
+}
+
+/* The commonest answer of HeapTupleSatisfiesVisibility(), without the call. */
+static inline bool
+is_long_committed(const HeapTupleHeaderData *tuple, Snapshot snapshot)
+{
+	TransactionId xmin = HeapTupleHeaderGetXmin(tuple);
+
+	return HeapTupleHeaderXminCommitted(tuple) && (tuple->t_infomask & HEAP_XMAX_INVALID) &&
+		   (!TransactionIdIsNormal(xmin) || NormalTransactionIdPrecedes(xmin, snapshot->xmin));
 }
 
 /* Lists the tuples that the snapshot sees, and says whether those are all. */
@@ -85,9 +100,8 @@ pick_tuples(const Loader *loader, Buffer buffer, BlockNumber block, OffsetNumber
 		if (!ItemIdIsNormal(item))
 			continue;
 		tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
-		__builtin_prefetch(tuple.t_data);
-		__builtin_prefetch((char *) tuple.t_data + 64);
-		if (all_visible && !serializable)
+		__builtin_prefetch((char *) tuple.t_data + CACHE_LINE_BYTES);
+		if (!serializable && (all_visible || is_long_committed(tuple.t_data, loader->snapshot)))
 		{
 			offsets[count++] = offset;
 			continue;
@@ -108,12 +122,14 @@ pick_tuples(const Loader *loader, Buffer buffer, BlockNumber block, OffsetNumber
 }
 
 static void
-decode_page(Loader *loader, ProtoTaskKind kind, ProtoPage *page)
+decode_page(Loader *loader, ProtoTaskKind kind, ProtoPage *page, Buffer buffer)
 {
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
-	Buffer buffer = lock_page(loader, page->block);
 	bool sees_all;
-	int count = pick_tuples(loader, buffer, page->block, offsets, &sees_all);
+	int count;
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	count = pick_tuples(loader, buffer, page->block, offsets, &sees_all);
 
 	/* The test, the LSN and the choice of tuples are all made under the one lock. */
 	if (kind == PROTO_TASK_LOAD)
@@ -144,6 +160,27 @@ skip_rows(Batch *batch, uint32 count)
 		for (uint32 row = 0; batch->columns[i].wanted && row < count; row++)
 			batch_put_gap(&batch->columns[i], batch->nrows + row, false);
 	batch->nrows += count;
+}
+
+/* Each page is pinned one turn ahead, so that it is on its way while the one before is read. */
+static void
+decode_pages(Loader *loader, ProtoTaskKind kind, ProtoPage *pages, uint32 npages)
+{
+	Buffer next = InvalidBuffer;
+
+	for (uint32 i = 0; i < npages; i++)
+	{
+		Buffer buffer = next;
+
+		if (pages[i].good && !BufferIsValid(buffer))
+			buffer = pin_page(loader, pages[i].block);
+		next = i + 1 < npages && pages[i + 1].good ? pin_page(loader, pages[i + 1].block)
+												   : InvalidBuffer;
+		if (pages[i].good)
+			decode_page(loader, kind, &pages[i], buffer);
+		if (!pages[i].good && kind == PROTO_TASK_EXTEND)
+			skip_rows(loader->batch, pages[i].rows);
+	}
 }
 
 static bool
@@ -192,7 +229,8 @@ verify_pages(const Loader *loader, ProtoPage *pages, uint32 npages)
 		}
 		if (!peek_lsn(loader->relation, &pages[i], &lsn))
 		{
-			pages[i].buffer = lock_page(loader, pages[i].block);
+			pages[i].buffer = pin_page(loader, pages[i].block);
+			LockBuffer(pages[i].buffer, BUFFER_LOCK_SHARE);
 			lsn = BufferGetLSNAtomic(pages[i].buffer);
 			UnlockReleaseBuffer(pages[i].buffer);
 		}
@@ -226,16 +264,8 @@ loader_do_task(Loader *loader)
 
 	if (task.kind == PROTO_TASK_VERIFY)
 		verify_pages(loader, loader->pages, task.npages);
-	for (uint32 i = 0;
-		 task.kind != PROTO_TASK_VERIFY && i < task.npages && client->trouble[0] == '\0'; i++)
-	{
-		ProtoPage *page = &loader->pages[i];
-
-		if (page->good)
-			decode_page(loader, task.kind, page);
-		if (!page->good && task.kind == PROTO_TASK_EXTEND)
-			skip_rows(batch, page->rows);
-	}
+	else
+		decode_pages(loader, task.kind, loader->pages, task.npages);
 	if (task.kind == PROTO_TASK_STREAM)
 		return batch_send(batch, NULL, 0) == PROTO_OK;
 	return batch_send(batch, loader->pages, task.npages) == PROTO_OK;

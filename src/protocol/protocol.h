@@ -74,7 +74,8 @@ typedef enum ProtoRequest
 	PROTO_SCAN_BACKLOG,		 /* -> ProtoBacklog */
 	PROTO_SCAN_CLOSE,		 /* -> ProtoScanReport */
 	PROTO_TASK_NEXT,		 /* -> ProtoTask, ProtoPage[npages], uint8_t wanted[ncolumns] */
-	PROTO_TASK_COLUMN,		 /* ProtoColumnPiece */
+	PROTO_TASK_COLUMN,		 /* ProtoColumnPiece; quiet, as the next two report a lack of room */
+	PROTO_TASK_SYNC,		 /* waits until the staging buffer can be used again */
 	PROTO_TASK_DONE,		 /* ProtoTaskDone, ProtoPage[npages] */
 	PROTO_DICTIONARY_INTERN, /* ProtoStrings, strings -> uint32_t codes[count] */
 	PROTO_DICTIONARY_READ,	 /* ProtoStrings -> ProtoStrings, strings */
@@ -83,6 +84,10 @@ typedef enum ProtoRequest
 	PROTO_EVICT,			 /* ProtoRelation -> uint64_t bytes */
 	PROTO_REQUESTS
 } ProtoRequest;
+
+/* While loaders fill every core, waiting for a reply by spinning only holds up the other side. */
+#define PROTO_IS_TASK(request)                                                                     \
+	((request) >= PROTO_TASK_NEXT && (request) <= PROTO_DICTIONARY_INTERN)
 
 typedef enum ProtoStatus
 {
@@ -309,6 +314,7 @@ typedef struct ProtoColumnPiece
 	uint32_t has_nulls;
 	uint64_t offset;
 	uint64_t bytes;
+	uint64_t staged_at;
 } ProtoColumnPiece;
 
 /* Kernels read whole words, so both parts are padded. */

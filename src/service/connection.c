@@ -29,7 +29,8 @@ struct Connection
 	int socket;
 	pthread_mutex_t lock; /* protects the existence of workspace.control */
 	Session session;
-	bool troubled; /* by a request; the backend will hang up when it hears of it */
+	bool expects_more; /* within moments */
+	bool troubled;	   /* by a request; the backend will hang up when it hears of it */
 };
 
 static void
@@ -85,11 +86,13 @@ serve_request(Connection *connection, Buffer *request, Buffer *reply)
 
 	request->length = 0;
 	reply->length = 0;
-	if (!receive(connection->socket, &header, sizeof(header), connection->session.leads) ||
+	if (!receive(connection->socket, &header, sizeof(header), connection->expects_more) ||
 		header.length > PROTO_MAX_MESSAGE ||
 		!receive(connection->socket, buffer_extend(request, header.length), header.length, false))
 		return false;
 
+	connection->expects_more =
+		header.type != PROTO_QUERY_END && header.type < PROTO_STATUS && !PROTO_IS_TASK(header.type);
 	message_add_one(reply, ProtoHeader);
 	header.type = connection->troubled ? PROTO_TROUBLE
 									   : requests_answer(&connection->session, header.type,

@@ -190,6 +190,12 @@ take_column(Session *session, const void *piece, Bytes request, Buffer *reply)
 }
 
 static ProtoStatus
+sync_task(Session *session, const void *head, Bytes request, Buffer *reply)
+{
+	return scan_task_sync(session->scan, &session->task);
+}
+
+static ProtoStatus
 finish_task(Session *session, const void *head, Bytes request, Buffer *reply)
 {
 	return scan_task_done(session->scan, &session->task, request);
@@ -264,6 +270,7 @@ static const Handler handlers[PROTO_REQUESTS] = {
 	[PROTO_SCAN_CLOSE] = {close_scan, 0, NEEDS_LEAD | NEEDS_SCAN},
 	[PROTO_TASK_NEXT] = {next_task, 0, NEEDS_SCAN},
 	[PROTO_TASK_COLUMN] = {take_column, sizeof(ProtoColumnPiece), NEEDS_SCAN},
+	[PROTO_TASK_SYNC] = {sync_task, 0, NEEDS_SCAN},
 	[PROTO_TASK_DONE] = {finish_task, sizeof(ProtoTaskDone), NEEDS_SCAN},
 	[PROTO_DICTIONARY_INTERN] = {intern_strings, sizeof(ProtoStrings), NEEDS_QUERY},
 	[PROTO_DICTIONARY_READ] = {read_strings, sizeof(ProtoStrings), NEEDS_QUERY},

@@ -22,6 +22,7 @@ typedef struct Task
 	Buffer blocks;	  /* uint32_t, that it streams */
 	Buffer chunks;	  /* Chunk * or NULL, by the scan's column */
 	uint32_t nrows;	  /* in each of them */
+	bool refused;	  /* a column found no room */
 } Task;
 
 /* Takes a PROTO_SCAN_OPEN request.  NULL if that is malformed. */
@@ -42,6 +43,7 @@ extern Batches scan_take_batches(Scan *scan);
 extern void scan_task_next(Scan *scan, Task *task, const _Atomic bool *cancelled, Buffer *reply);
 extern ProtoStatus scan_task_column(Scan *scan, Task *task, const ProtoColumnPiece *piece,
 									const char *staging);
+extern ProtoStatus scan_task_sync(Scan *scan, Task *task);
 extern ProtoStatus scan_task_done(Scan *scan, Task *task, Bytes request);
 
 #endif

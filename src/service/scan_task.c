@@ -250,22 +250,37 @@ scan_task_column(Scan *scan, Task *task, const ProtoColumnPiece *piece, const ch
 	Chunk **chunk;
 
 	if (piece->column >= scan->ncolumns || piece->shift > 3 || piece->nrows > MAX_BATCH_ROWS ||
-		piece->bytes > PROTO_STAGING_BYTES || (task->nrows != 0 && task->nrows != piece->nrows))
+		piece->staged_at > PROTO_STAGING_BYTES ||
+		piece->bytes > PROTO_STAGING_BYTES - piece->staged_at ||
+		(task->nrows != 0 && task->nrows != piece->nrows))
 		return message_malformed();
+
+	if (task->refused)
+		return PROTO_OK;
 
 	task->nrows = piece->nrows;
 	chunk = &task_chunks(scan, task)[piece->column];
 	if (*chunk == NULL)
 		*chunk = create_chunk(piece, PROTO_VALUE_BYTES(piece->nrows, piece->shift) +
 										 (piece->has_nulls ? PROTO_NULL_BYTES(piece->nrows) : 0));
-	if (*chunk == NULL)
-		return no_room(scan, task);
+	task->refused = *chunk == NULL;
+	if (task->refused)
+		return PROTO_OK;
 	if (piece->offset > (*chunk)->memory.bytes ||
 		piece->bytes > (*chunk)->memory.bytes - piece->offset)
 		return message_malformed();
 
-	device->upload((char *) (*chunk)->memory.address + piece->offset, staging, piece->bytes);
-	return device->wait() ? PROTO_OK : PROTO_TROUBLE;
+	device->upload((char *) (*chunk)->memory.address + piece->offset, staging + piece->staged_at,
+				   piece->bytes);
+	return PROTO_OK;
+}
+
+ProtoStatus
+scan_task_sync(Scan *scan, Task *task)
+{
+	if (!device->wait())
+		return PROTO_TROUBLE;
+	return task->refused ? no_room(scan, task) : PROTO_OK;
 }
 
 static Segment *
@@ -367,7 +382,8 @@ finish_stream(Scan *scan, Task *task, const ProtoTaskDone *done)
 	{
 		for (uint32_t i = 0; i < scan->ncolumns; i++)
 			scan->batches.private_bytes += chunks[i]->memory.bytes;
-		batches_add_rows(&scan->batches, batches_add(&scan->batches, chunks, scan->ncolumns), 0, done->nrows);
+		batches_add_rows(&scan->batches, batches_add(&scan->batches, chunks, scan->ncolumns), 0,
+						 done->nrows);
 	}
 	scan->report.pages_unvacuumed -= MIN(done->new_pages, scan->report.pages_unvacuumed);
 	scan->report.pages_streamed += buffer_count(&task->blocks, uint32_t);
@@ -391,8 +407,11 @@ scan_task_done(Scan *scan, Task *task, Bytes request)
 	const ProtoTaskDone *done = message_take_one(&request, ProtoTaskDone);
 	const ProtoPage *pages =
 		done != NULL ? message_take(&request, done->npages * sizeof(ProtoPage)) : NULL;
+	ProtoStatus status = scan_task_sync(scan, task);
 	PageSet good = {0};
 
+	if (status != PROTO_OK)
+		return status;
 	if (pages == NULL)
 		return message_malformed();
 	for (uint32_t i = 0; i < done->npages; i++)
