@@ -94,7 +94,7 @@ uninstall-service:
 	rm -f '$(DESTDIR)$(pkglibdir)/$(SERVICE)'
 
 print-tidy-flags:
-	$(info $(CPPFLAGS) $(SERVICE_CPPFLAGS) -fno-strict-aliasing -fwrapv)
+	$(info $(CPPFLAGS) $(subst \",",$(SERVICE_CPPFLAGS)) -fno-strict-aliasing -fwrapv)
 	@:
 
 .PHONY: install-service uninstall-service print-tidy-flags

@@ -94,6 +94,7 @@ extern bool text_prefers_heap(PlannerInfo *root, Var *var);
 extern void text_check_column(ExprGen *gen, Var *var);
 
 /* operand.c */
+extern bool operand_may_run_subquery(const ExprGen *gen);
 extern bool operand_is_evaluable(const ExprGen *gen, Expr *expr);
 extern int operand_add(ExprGen *gen, ArgKind kind, Expr *expr, Oid type, int dictionary);
 extern char *operand_code(ExprGen *gen, Expr *expr);

@@ -216,6 +216,8 @@ groups_try_read(ExprGen *gen, Expr *expr)
 	OutputSpec output;
 	char *group;
 
+	if (!is_key && (IsA(expr, Var) || IsA(expr, PlaceHolderVar)))
+		return expr_decline(gen, "a column that is not a group's key");
 	if (!is_key && !IsA(expr, Aggref))
 		return NULL;
 	if (!is_key)

@@ -26,14 +26,44 @@ is_plain_type(Oid type)
 										  type == INTERVALOID || type == NAMEOID);
 }
 
+/* Is it in no arm, and is there no condition without columns that might guard it? */
 static bool
-is_foreign_function(Oid function, void *unused)
+is_sure_to_be_reached(const ExprGen *gen)
 {
-	return function >= FirstGenbkiObjectId || func_volatile(function) == PROVOLATILE_VOLATILE;
+	return gen->optional == 0 && !gen->root->hasPseudoConstantQuals;
+}
+
+/*
+ * Stable functions that take a name or an OID look things up, and fail with
+ * errors that cannot be dropped.  So they must not be ones that may go unused.
+ */
+static bool
+is_unsafe_function(Oid function, void *context)
+{
+	const ExprGen *gen = context;
+	Oid *types;
+	int count;
+
+	if (function >= FirstGenbkiObjectId || func_volatile(function) == PROVOLATILE_VOLATILE)
+		return true;
+	if (func_volatile(function) == PROVOLATILE_IMMUTABLE || is_sure_to_be_reached(gen))
+		return false;
+	get_func_signature(function, &types, &count);
+	for (int i = 0; i < count; i++)
+		if (types[i] == TEXTOID || types[i] == NAMEOID || types[i] == OIDOID)
+			return true;
+	return false;
+}
+
+/* A subquery's error cannot be dropped either. */
+bool
+operand_may_run_subquery(const ExprGen *gen)
+{
+	return is_sure_to_be_reached(gen);
 }
 
 static bool
-cannot_evaluate(Node *node, void *optional)
+cannot_evaluate(Node *node, void *gen)
 {
 	if (node == NULL)
 		return false;
@@ -42,9 +72,9 @@ cannot_evaluate(Node *node, void *optional)
 		case T_Const:
 			return false;
 		case T_Param:
-			/* It may stand for a subquery, whose error could not be taken back. */
+			/* It may stand for a subquery. */
 			return ((Param *) node)->paramkind != PARAM_EXTERN &&
-				   (((Param *) node)->paramkind != PARAM_EXEC || *(const int *) optional > 0);
+				   (((Param *) node)->paramkind != PARAM_EXEC || !operand_may_run_subquery(gen));
 		case T_List:
 		case T_CaseWhen:
 			break;
@@ -66,13 +96,13 @@ cannot_evaluate(Node *node, void *optional)
 		case T_ArrayExpr:
 		case T_ArrayCoerceExpr:
 			if (!is_plain_type(exprType(node)) ||
-				check_functions_in_node(node, is_foreign_function, NULL))
+				check_functions_in_node(node, is_unsafe_function, gen))
 				return true;
 			break;
 		default:
 			return true;
 	}
-	return expression_tree_walker(node, cannot_evaluate, optional);
+	return expression_tree_walker(node, cannot_evaluate, gen);
 }
 
 /*
@@ -83,9 +113,7 @@ cannot_evaluate(Node *node, void *optional)
 bool
 operand_is_evaluable(const ExprGen *gen, Expr *expr)
 {
-	int optional = gen->optional;
-
-	return !cannot_evaluate((Node *) expr, &optional);
+	return !cannot_evaluate((Node *) expr, unconstify(ExprGen *, gen));
 }
 
 /* Returns the argument's number. */
@@ -116,7 +144,7 @@ operand_code(ExprGen *gen, Expr *expr)
 	if (constant && ((Const *) expr)->constisnull)
 		return expr_null(type->oid);
 	if (!operand_is_evaluable(gen, expr))
-		return expr_decline(gen, "a subquery's result in an arm that may not be taken");
+		return expr_decline(gen, "the result of a subquery that may not be needed");
 	return psprintf("%s<%s>(t, %d)", constant ? "gj_constant" : "gj_parameter", type->name,
 					operand_add(gen, constant ? ARG_CONSTANT : ARG_PARAMETER, expr, type->oid,
 								SPEC_NO_DICTIONARY));

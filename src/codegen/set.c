@@ -30,15 +30,18 @@ insert_columns(Node *node, void *context)
 {
 	Outputs *outputs = context;
 	ListCell *cell;
+	ListCell *column;
 
 	if (node == NULL)
 		return NULL;
 	outputs->foreign |= IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, SubPlan);
 	if (!IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
 		return expression_tree_mutator(node, insert_columns, context);
-	foreach(cell, outputs->subplan->paramIds)
+	forboth(cell, outputs->subplan->paramIds, column, outputs->columns)
+	{
 		if (lfirst_int(cell) == ((Param *) node)->paramid)
-			return list_nth(outputs->columns, foreach_current_index(cell));
+			return lfirst(column);
+	}
 	return node;
 }
 
@@ -106,9 +109,8 @@ set_code(ExprGen *gen, SubPlan *subplan)
 	ListCell *cell;
 	int table;
 
-	/* In an arm that no row takes, PostgreSQL would not run it at all. */
-	if (subplan->subLinkType != ANY_SUBLINK || subplan->parParam != NIL || gen->optional > 0 ||
-		gen->over != NULL)
+	if (subplan->subLinkType != ANY_SUBLINK || subplan->parParam != NIL ||
+		!operand_may_run_subquery(gen) || gen->over != NULL)
 		return expr_decline(gen, "a subquery of this kind");
 
 	*join = (Pipeline){

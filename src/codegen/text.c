@@ -254,6 +254,8 @@ text_try_lookup(ExprGen *gen, Expr *expr)
 
 	if (IsA(bare, Var) || cannot_tabulate((Node *) expr, &search) || search.column == NULL)
 		return NULL;
+	if (gen->over != NULL && !list_member(gen->over->group_keys, search.column))
+		return NULL;
 	return lookup_code(gen, expr, search.column);
 }
 

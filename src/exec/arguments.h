@@ -9,7 +9,7 @@
 
 /* Evaluates them the first time, and each time extends the look-up tables to their dictionaries'
  * ends. */
-extern ProtoStatus arguments_prepare(Execution *execution, int stage);
+extern ProtoStatus arguments_prepare(Execution *execution, int number);
 
 /* Adds the stage's words to a request. */
 extern void arguments_add_words(Execution *execution, int stage);

@@ -48,9 +48,15 @@ explain_rows_out(const GpuState *state)
 static int
 range_table_offset(const GpuState *state)
 {
+	const Plan *plan = state->custom.ss.ps.plan;
+
+	/* A top aggregate has no relations of its own. */
 	if (state_plan(state)->methods == &gpu_agg_methods)
-		state = linitial(state->custom.custom_ps);
-	return bms_next_member(state_plan(state)->custom_relids, -1) - private_int(state, NODE_RELID);
+		plan = linitial(state_plan(state)->custom_plans);
+	if (IsA(plan, SubqueryScan))
+		return (int) ((const Scan *) plan)->scanrelid - private_int(state, NODE_RELID);
+	return bms_next_member(((const CustomScan *) plan)->custom_relids, -1) -
+		   private_int(state, NODE_RELID);
 }
 
 static void

@@ -10,6 +10,7 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 
 #include "exec/state.h"
 #include "plan/node.h"
@@ -106,16 +107,37 @@ drop_result(GpuState *state)
 	state->spool = NULL;
 }
 
+/* Its twin in an input may have run an initplan to its end. */
+static bool
+rewind_initplans(PlanState *node, void *unused)
+{
+	ListCell *cell;
+
+	foreach(cell, node->initPlan)
+		if (lfirst_node(SubPlanState, cell)->subplan->subLinkType != CTE_SUBLINK)
+			ExecReScan(lfirst_node(SubPlanState, cell)->planstate);
+	return planstate_tree_walker(node, rewind_initplans, unused);
+}
+
 /* It is set up only now, as that can take longer than the device's whole run. */
 static void
 start_fallback(GpuState *state, const char *reason)
 {
+	ListCell *cell;
+
+	/* The fallback shares the inputs' subplans, which must hear of changed parameters. */
+	foreach(cell, state->inputs)
+		if (((PlanState *) lfirst(cell))->chgParam != NULL)
+			ExecReScan(lfirst(cell));
+
 	drop_result(state);
 	state->phase = PHASE_FALLBACK;
 	state->fallback_reason = reason;
 	state->fallback = ExecInitNode(llast(state_plan(state)->custom_plans),
 								   state->custom.ss.ps.state, state->eflags);
 	state->custom.custom_ps = lappend(state->custom.custom_ps, state->fallback);
+	if (state->inputs != NIL)
+		rewind_initplans(state->fallback, NULL);
 }
 
 /* Parts never run, so their rows are entered for them.  Their totals so far were "before". */

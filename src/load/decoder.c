@@ -223,8 +223,8 @@ decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *a
 	for (int attribute = 0; attribute < decoder->nattributes; attribute++)
 	{
 		const Step *step = &decoder->attributes[attribute];
+		int count = 0;
 
-		present.count = 0;
 		for (int i = 0; i < all->count; i++)
 		{
 			bool stored = attribute < (int) HeapTupleHeaderGetNatts(tuples[i]);
@@ -232,16 +232,17 @@ decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *a
 			if (stored && !((tuples[i]->t_infomask & HEAP_HASNULL) &&
 							att_isnull(attribute, tuples[i]->t_bits)))
 			{
-				places[present.count] = i;
-				present.at[present.count] = all->at[i];
-				present.row[present.count++] = all->row[i];
+				places[count] = i;
+				present.at[count] = all->at[i];
+				present.row[count++] = all->row[i];
 			}
 			else if (step->column != NULL)
 				batch_put(step->column, all->row[i], step->missing,
 						  stored || step->missing_is_null);
 		}
+		present.count = count;
 		take_step(step, &present);
-		for (int i = 0; i < present.count; i++)
+		for (int i = 0; i < count; i++)
 			all->at[places[i]] = present.at[i];
 	}
 }

@@ -7,9 +7,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_class.h"
+#include "catalog/pg_constraint.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
+#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
@@ -40,6 +43,19 @@ add_key(Collector *collector, Expr *key)
 	agg->group_keys = lappend(agg->group_keys, key);
 }
 
+/* If its table's primary key is grouped by, a column splits no group as one more key. */
+static bool
+follows_from_keys(const Pipeline *agg, const Var *var)
+{
+	const RangeTblEntry *rte = planner_rt_fetch(var->varno, agg->root);
+	List *constraints = NIL;
+
+	/* A key does not hold across a table's children. */
+	return rte->rtekind == RTE_RELATION &&
+		   (!rte->inh || rte->relkind == RELKIND_PARTITIONED_TABLE) &&
+		   check_functional_grouping(rte->relid, var->varno, 0, agg->group_keys, &constraints);
+}
+
 static bool
 collect(Node *node, void *context)
 {
@@ -55,11 +71,10 @@ collect(Node *node, void *context)
 		codegen_check_aggregate(agg->root, (Aggref *) node, &collector->verdict);
 		agg->aggregates = lappend(agg->aggregates, node);
 	}
-	else if (IsA(node, Var) || IsA(node, PlaceHolderVar))
-	{
-		/* It depends on a primary key that is grouped by, so as one more key it splits no group. */
+	else if (IsA(node, Var) && follows_from_keys(agg, (Var *) node))
 		add_key(collector, (Expr *) node);
-	}
+	else if (IsA(node, Var) || IsA(node, PlaceHolderVar))
+		collector->verdict.declined = "a column that does not follow from the group's keys";
 	else
 		return expression_tree_walker(node, collect, context);
 	return collector->verdict.declined != NULL;
@@ -73,6 +88,8 @@ add_group_clause(Collector *collector, SortGroupClause *clause)
 
 	if (contain_volatile_functions(key))
 		collector->verdict.declined = "volatile functions";
+	else if (expression_returns_set(key))
+		collector->verdict.declined = "set-returning functions";
 	else if (pull_var_clause(key, PVC_INCLUDE_PLACEHOLDERS) != NIL)
 	{
 		add_key(collector, (Expr *) key);

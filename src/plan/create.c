@@ -59,7 +59,8 @@ create_bare_node(const Creator *creator, const Pipeline *pipeline)
 	node->scan.plan.total_cost = pipeline->cost;
 	node->scan.plan.plan_rows = pipeline->rows;
 	node->scan.plan.plan_width = pipeline->rel->reltarget->width;
-	node->custom_relids = pipeline->rel->relids;
+	node->custom_relids =
+		(pipeline->kind == PIPELINE_AGG ? pipeline->outer : pipeline)->rel->relids;
 	node->custom_private =
 		list_make4(makeInteger(placement->stage), makeInteger(placement->level),
 				   makeInteger(bms_next_member(node->custom_relids, -1)),
@@ -80,6 +81,10 @@ create_subquery_part(const Creator *creator, const Pipeline *pipeline)
 	show(agg, "GPU Filter", pipeline->outer->cpu_quals);
 	scan->scan.scanrelid = pipeline->rel->relid;
 	scan->scan.plan.plan_rows = pipeline->rows;
+
+	/* Without a column it would be removed, and EXPLAIN needs its place in the range table. */
+	scan->scan.plan.targetlist = list_make1(
+		makeTargetEntry((Expr *) makeNullConst(VOIDOID, -1, InvalidOid), 1, NULL, false));
 	scan->subplan = &agg->scan.plan;
 	return &scan->scan.plan;
 }
@@ -91,6 +96,8 @@ create_part(const Creator *creator, const Pipeline *pipeline)
 	List *keys = NIL;
 	ListCell *cell;
 
+	if (pipeline->kind == PIPELINE_INPUT || pipeline->kind == PIPELINE_SUBQUERY)
+		planning_note_planned_twice();
 	foreach(cell, creator->path->inputs)
 		if (lfirst(cell) == pipeline)
 			return list_nth(creator->plans, foreach_current_index(cell));

@@ -1,12 +1,13 @@
 /*
  * eligible.c
- *	  Whether a query may use the device at all.
+ *	  Whether a query may use the device at all, and whether a plan may feed it.
  */
 #include "postgres.h"
 
 #include "commands/extension.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/inval.h"
 
 #include "compat/compat.h"
@@ -96,8 +97,10 @@ input_is_volatile(PlannerInfo *root)
 const char *
 eligible_level_problem(PlannerInfo *root)
 {
+	const PlannerInfo *level = root;
+
 	/* These may have to evaluate their plan again for one changed row. */
-	for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
+	do
 	{
 		CmdType command = level->parse->commandType;
 
@@ -105,8 +108,50 @@ eligible_level_problem(PlannerInfo *root)
 			return "UPDATE, DELETE or MERGE, which lock rows";
 		if (level->parse->rowMarks != NIL)
 			return "row locks";
-	}
+	} while ((level = level->parent_root) != NULL);
 	if (compat_old_snapshot_threshold())
 		return "old_snapshot_threshold";
 	return input_is_volatile(root) ? "volatile functions" : NULL;
+}
+
+/* "levels" is how far the walk is below the outermost query. */
+static bool
+has_shared_state(Node *node, void *levels)
+{
+	Index below = *(Index *) levels + 1;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, RangeTblEntry))
+	{
+		const RangeTblEntry *rte = (RangeTblEntry *) node;
+
+		return rte->rtekind == RTE_CTE &&
+			   (rte->self_reference || rte->ctelevelsup != *(Index *) levels);
+	}
+	if (IsA(node, Query))
+		return ((Query *) node)->rowMarks != NIL ||
+			   query_tree_walker((Query *) node, has_shared_state, &below, QTW_EXAMINE_RTES_BEFORE);
+	return expression_tree_walker(node, has_shared_state, levels);
+}
+
+/*
+ * An input is planned twice and may run twice, the second time within the
+ * fallback.  Row marks cannot be planned twice.  All scans of a recursive
+ * query's work table share one position, and a WITH query below the outermost
+ * level may have to forget its rows when a parameter changes.
+ *
+ * An input is also read before any condition is tested, so it must not be one
+ * that a condition without columns is there to guard.
+ */
+bool
+eligible_as_input(PlannerInfo *root, const RelOptInfo *rel)
+{
+	Index levels = root->query_level - 1;
+
+	for (int relid = -1; (relid = bms_next_member(rel->relids, relid)) >= 0;)
+		if (range_table_entry_walker(planner_rt_fetch(relid, root), has_shared_state, &levels,
+									 QTW_EXAMINE_RTES_BEFORE))
+			return false;
+	return !root->hasPseudoConstantQuals;
 }

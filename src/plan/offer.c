@@ -190,7 +190,11 @@ improve(PlannerInfo *root, Path *path)
 	join = memcpy(palloc(size), path, size);
 	if (join->outerjoinpath->pathkeys == NIL && !IsA(join->outerjoinpath, UniquePath))
 		improve_child(root, &join->path, &join->outerjoinpath);
-	if (join->innerjoinpath->pathkeys == NIL && !IsA(join->innerjoinpath, UniquePath))
+
+	/* A merge join that does not sort its inner side may go back in it. */
+	if (join->innerjoinpath->pathkeys == NIL &&
+		!(IsA(path, MergePath) && ((MergePath *) path)->innersortkeys == NIL) &&
+		!IsA(join->innerjoinpath, UniquePath))
 		improve_child(root, &join->path, &join->innerjoinpath);
 	if (join->outerjoinpath == ((JoinPath *) path)->outerjoinpath &&
 		join->innerjoinpath == ((JoinPath *) path)->innerjoinpath)

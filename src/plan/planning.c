@@ -23,6 +23,7 @@ typedef struct Planning
 	MemoryContext context;
 	HTAB *notes; /* made when first needed, which for a small query is never */
 	List *reported;
+	bool planned_twice;
 } Planning;
 
 typedef struct NotesEntry
@@ -55,6 +56,12 @@ planning_notes(const void *key)
 	if (!found)
 		memset(&entry->notes, 0, sizeof(Notes));
 	return &entry->notes;
+}
+
+void
+planning_note_planned_twice(void)
+{
+	planning->planned_twice = true;
 }
 
 /* "reason" names what the device does not support. */
@@ -201,6 +208,27 @@ after_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 		offer_groups(root, input, output, (List *) ((GroupPathExtraData *) extra)->havingQual);
 }
 
+/*
+ * A subquery that feeds a GPU node is in the plan twice, and the planner then
+ * moves its parent-child links twice.  EXPLAIN would follow them out of the
+ * range table; it can do without them, and nothing else reads them.
+ */
+static void
+drop_links_moved_twice(PlannedStmt *statement)
+{
+	List *seen = NIL;
+	List *twice = NIL;
+	ListCell *cell;
+
+	foreach(cell, statement->appendRelations)
+	{
+		if (list_member_ptr(seen, lfirst(cell)))
+			twice = lappend(twice, lfirst(cell));
+		seen = lappend(seen, lfirst(cell));
+	}
+	statement->appendRelations = list_difference_ptr(seen, twice);
+}
+
 static PlannedStmt *
 plan_query(Query *query, const char *text, int cursor_options, ParamListInfo params)
 {
@@ -219,6 +247,8 @@ plan_query(Query *query, const char *text, int cursor_options, ParamListInfo par
 		planning = outer;
 	}
 	PG_END_TRY();
+	if (this.planned_twice)
+		drop_links_moved_twice(result);
 	hash_destroy(this.notes);
 	return result;
 }

@@ -42,10 +42,12 @@ typedef union Notes
 /* planning.c */
 extern void planning_install_hooks(void);
 extern Notes *planning_notes(const void *key);
+extern void planning_note_planned_twice(void);
 extern void planning_decline(const char *what, const char *reason);
 
 /* eligible.c */
 extern const char *eligible_level_problem(PlannerInfo *root);
+extern bool eligible_as_input(PlannerInfo *root, const RelOptInfo *rel);
 extern bool eligible_extension_exists(void);
 
 /* quals.c */

@@ -235,7 +235,7 @@ scan_as_input(PlannerInfo *root, RelOptInfo *rel)
 
 	if (fusable && (best->cost <= cost || settings.force))
 		notes->rel.input = best;
-	else if (list_length(rel->reltarget->exprs) <= MAX_COLUMNS)
+	else if (list_length(rel->reltarget->exprs) <= MAX_COLUMNS && eligible_as_input(root, rel))
 	{
 		notes->rel.input = create_source(PIPELINE_INPUT, root, rel);
 		notes->rel.input->cost = cost;

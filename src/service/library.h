@@ -14,7 +14,7 @@
 #include "base.h"
 
 #define LIBRARY_TEXT(name) #name
-#define LIBRARY_POINTER(name) __typeof__(name) *name;
+#define LIBRARY_POINTER(name) __typeof__(name) *(name);
 #define LIBRARY_SYMBOL(name) LIBRARY_TEXT(name),
 
 /* Fills "pointers" from a list of symbols that ends in NULL. */

@@ -80,7 +80,7 @@ extern uint64_t resident_bytes(void);
 extern uint64_t resident_evictions(void);
 
 /* The caller of these holds it. */
-extern Table *resident_open_table(ProtoRelation relation, Bytes path, uint32_t nsegments);
+extern Table *resident_open_table(ProtoRelation relation, Bytes path, uint32_t count);
 extern void resident_close_table(Table *table);
 extern uint32_t resident_open_column(Table *table, Bytes identity, int32_t attnum,
 									 Dictionary *dictionary);

@@ -142,7 +142,7 @@ open_segment(Scan *scan, Bytes *request, uint32_t number, uint32_t npages)
 	nvisible = page_set_count(&pending->visible);
 	if (scan->table != NULL)
 		scan->report.pages_unvacuumed += npages - nvisible;
-	if (nvisible == 0)
+	if (scan->table == NULL || nvisible == 0)
 	{
 		if (scan->table != NULL && resident_place(scan->table, number)->segment != NULL)
 			resident_place(scan->table, number)->segment->usable_pages = 0;

@@ -95,6 +95,7 @@ start_segment_task(Scan *scan, Task *task, Pending *pending, ProtoTaskKind kind,
 {
 	SegmentPlace *place = resident_place(scan->table, pending->number);
 	Segment *segment = kind == PROTO_TASK_LOAD ? NULL : place->segment;
+	bool extends = segment != NULL && kind == PROTO_TASK_EXTEND;
 
 	*task = (Task){.kind = kind, .pending = pending, .segment = segment};
 	if (kind != PROTO_TASK_VERIFY)
@@ -106,11 +107,11 @@ start_segment_task(Scan *scan, Task *task, Pending *pending, ProtoTaskKind kind,
 	{
 		/* A new column must line up with the others, so it needs filling for pages gone bad. */
 		if (page_set_has(pages, page) ||
-			(kind == PROTO_TASK_EXTEND && segment->first_row[page + 1] > segment->first_row[page]))
+			(extends && segment->first_row[page + 1] > segment->first_row[page]))
 			add_page(reply, pending->number, page, segment, page_set_has(pages, page));
 	}
 
-	for (uint32_t i = 0; kind == PROTO_TASK_EXTEND && i < scan->ncolumns; i++)
+	for (uint32_t i = 0; extends && i < scan->ncolumns; i++)
 	{
 		Chunk *chunk = resident_chunk(segment, scan->places[i]);
 

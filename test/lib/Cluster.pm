@@ -12,6 +12,7 @@ use File::Basename qw(dirname);
 use File::Temp qw(tempdir);
 use Session;
 use Test::More ();
+use Time::HiRes qw(sleep);
 
 my $HELPERS = dirname(__FILE__) . '/helpers.sql';
 my $ROOT = tempdir('tap.XXXXXX', TMPDIR => 1, CLEANUP => 1);
@@ -131,7 +132,7 @@ sub wait_for_log
 	until ($self->server_log =~ $pattern)
 	{
 		croak "timed out waiting for $pattern in the log" if time > $deadline;
-		select undef, undef, undef, 0.05;
+		sleep 0.05;
 	}
 	return;
 }

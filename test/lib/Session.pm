@@ -6,6 +6,7 @@ use warnings;
 
 use Carp qw(croak);
 use IPC::Open3 qw(open3);
+use Time::HiRes qw(sleep);
 
 our $TIMEOUT = $ENV{PG_TEST_TIMEOUT_DEFAULT} // 180;
 my $END_MARK = '== end of output ==';
@@ -85,7 +86,7 @@ sub eventually
 	until ($self->query("SELECT $condition") eq 't')
 	{
 		return 0 if time > $deadline;
-		select undef, undef, undef, 0.05;
+		sleep 0.05;
 	}
 	return 1;
 }
