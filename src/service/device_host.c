@@ -48,7 +48,9 @@ static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t grid_finished = PTHREAD_COND_INITIALIZER;
 static TAILQ_HEAD(, Grid) waiting = TAILQ_HEAD_INITIALIZER(waiting);
 
+#ifdef GPUJOIN_DEVICE_RUNTIME
 static bool checks_architecture;
+#endif
 
 static void
 tail_launch(void *grid, GjHostKernel kernel, uint32_t blocks, uint32_t arg)
