@@ -13,6 +13,10 @@ CREATE FUNCTION gpujoin_evict(relation regclass) RETURNS bigint
 AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION gpujoin_evict IS 'removes a table from the device; returns the bytes freed';
 
+CREATE FUNCTION gpujoin_random(seed bigint, n bigint) RETURNS double precision
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpujoin_random IS 'the nth uniform number in [0, 1) of a seed, the same on CPU and device';
+
 CREATE FUNCTION gpujoin_stats(
     OUT pipelines bigint, OUT fallbacks bigint, OUT child_kernels bigint, OUT compiles bigint,
     OUT pages_resident bigint, OUT pages_loaded bigint, OUT pages_streamed bigint)
@@ -39,9 +43,18 @@ RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE C;
 COMMENT ON FUNCTION gpujoin_resident IS 'the rows of the view gpujoin_resident, with column numbers';
 
 CREATE VIEW gpujoin_resident AS
-SELECT r.relation, a.attname::text AS column_name, r.bytes, r.pages, r.good_share, r.last_use
+SELECT r.relation, a.attname::text AS column_name, sum(r.bytes)::bigint AS bytes, min(r.pages) AS pages,
+       min(r.good_share) AS good_share, max(r.last_use) AS last_use
 FROM gpujoin_resident() r
-LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = r.relation AND a.attnum = r.attnum;
+LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = r.relation AND a.attnum = r.attnum
+GROUP BY r.relation, r.attnum, a.attname;
 COMMENT ON VIEW gpujoin_resident IS 'the columns of this database that are on the device';
 
-GRANT SELECT ON gpujoin_stats, gpujoin_devices, gpujoin_resident TO PUBLIC;
+CREATE FUNCTION gpujoin_functions(OUT function regprocedure, OUT way text)
+RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION gpujoin_functions IS 'the rows of the view gpujoin_functions';
+
+CREATE VIEW gpujoin_functions AS SELECT * FROM gpujoin_functions();
+COMMENT ON VIEW gpujoin_functions IS 'the built-in functions that a GPU node can take on, and how';
+
+GRANT SELECT ON gpujoin_stats, gpujoin_devices, gpujoin_resident, gpujoin_functions TO PUBLIC;

@@ -31,6 +31,7 @@ enum GjStatus
 {
 	GJ_RUNNING = 0,
 	GJ_FULL,	   /* the sink has no more room */
+	GJ_SEEN_FULL,  /* nor has its table of distinct values */
 	GJ_ARITHMETIC, /* PostgreSQL might raise an error for some row */
 	GJ_LAUNCH_FAILED
 };
@@ -58,7 +59,7 @@ enum GjJoinKind
 #define GJ_JOIN_KEEPS_OUTER(kind)                                                                  \
 	((kind) == GJ_JOIN_LEFT || (kind) == GJ_JOIN_FULL || (kind) == GJ_JOIN_ANTI)
 
-/* An entry of a look-up table over a dictionary. */
+/* An entry of a look-up table over a dictionary: a byte for a boolean, else a word and the value. */
 enum GjLookupState
 {
 	GJ_LOOKUP_FALSE,
@@ -67,11 +68,78 @@ enum GjLookupState
 	GJ_LOOKUP_ERROR
 };
 
-typedef struct GjLookupEntry
+/* Up to GJ_NAN, in the order in which they sort. */
+enum GjNumericKind
 {
-	gj_i64 word;
-	gj_u64 state;
-} GjLookupEntry;
+	GJ_MINUS_INFINITY = -1,
+	GJ_FINITE,
+	GJ_INFINITY,
+	GJ_NAN,
+	GJ_TOO_WIDE /* a fault, for whoever meets it */
+};
+
+#define GJ_MAX_SCALE 38
+
+/* A 128-bit mantissa, which is 0 unless the number is finite, and its display scale. */
+typedef struct GjNumeric
+{
+	gj_u64 low;
+	gj_i64 high;
+	gj_i32 scale;
+	gj_i32 kind;
+} GjNumeric;
+
+/* A "decimal" is a numeric of known scale in one word: its mantissa, or else one of these. */
+#define GJ_DECIMAL_END 0x7ffffffffffffffcll
+#define GJ_DECIMAL_OF_KIND(kind) ((kind) < 0 ? -0x7fffffffffffffffll - 1 : GJ_DECIMAL_END + (kind))
+#define GJ_DECIMAL_KIND(word)                                                                      \
+	((word) > GJ_DECIMAL_END ? (int) ((word) - GJ_DECIMAL_END) : -((word) < -GJ_DECIMAL_END))
+
+/*
+ * A "floating" numeric is one of any scale in a word that sorts as it does: an
+ * exponent, this many digits and the display scale, all negated if it is negative.
+ */
+#define GJ_FLOATING_DIGITS 15
+#define GJ_FLOATING_EXPONENT_BIT 56
+#define GJ_FLOATING_DIGITS_BIT 6
+#define GJ_FLOATING_BIAS 64
+
+/* A word of "marks" has a bit for each display scale that was seen, and one for each other kind. */
+#define GJ_KIND_MARK(kind) (1ull << (61 + (kind)))
+#define GJ_SCALE_MARKS ((2ull << GJ_MAX_SCALE) - 1)
+
+/* A sum of wide values has room for this many bits of rows. */
+#define GJ_ROW_BITS 41
+
+/* Floats are summed exactly, for a variance, as integers with this many bits behind the point. */
+#define GJ_FRACTION_BITS 128
+
+typedef struct GjInterval
+{
+	gj_i64 time;
+	gj_i32 days;
+	gj_i32 months;
+} GjInterval;
+
+/* For min and max, an interval is its length in microseconds above two bits that say how it is written. */
+enum GjIntervalForm
+{
+	GJ_IN_HOURS,
+	GJ_IN_DAYS,
+	GJ_IN_MONTHS
+};
+
+/* A time zone is a GjArray of these, the first of which starts before all time. */
+typedef struct GjZoneRule
+{
+	gj_i64 start;
+	gj_i64 offset; /* microseconds east of Greenwich */
+} GjZoneRule;
+
+#define GJ_UNKNOWN_OFFSET 0x1000000000000ll
+
+/* A group key of at most this many bytes of text is held as those, and their number. */
+#define GJ_SHORT_TEXT_BYTES 15
 
 /* The header of an array argument; its sorted non-null elements follow. */
 typedef struct GjArray
@@ -106,6 +174,9 @@ typedef struct __attribute__((aligned(16))) GjSpan
 	gj_u32 row;
 	gj_u32 columns; /* the batch's first entry in GjStage.columns */
 } GjSpan;
+
+/* A series has no columns: its spans have this many bits of rows, and "columns" counts them. */
+#define GJ_SERIES_BATCH_BITS 30
 
 /* Work is split into passes by key: this one has (hash & mask) == value. */
 typedef struct GjPass
@@ -166,10 +237,21 @@ typedef struct GjControl
 	gj_u32 has_duplicates;
 	gj_u32 longest_run;
 	gj_u32 placed_rows;
+	gj_u64 sightings;			   /* of values that DISTINCT aggregates had not seen */
 	gj_u64 rows[GJ_MAX_JOINS + 1]; /* that left the scan, and each join */
 	gj_u64 queued[GJ_MAX_JOINS];   /* entries and chunks: see fanout.cuh */
 	gj_u32 children[GJ_MAX_JOINS];
 } GjControl;
+
+/* How a word of an aggregate's state is combined with another's. */
+enum GjMerge
+{
+	GJ_MERGE_ADD = '+',
+	GJ_MERGE_CARRY = 'c', /* the next word of a wider sum */
+	GJ_MERGE_ADD_FLOAT = 'f',
+	GJ_MERGE_MAX = '>',
+	GJ_MERGE_OR = '|'
+};
 
 /* Where a stage's rows or groups go. */
 typedef struct GjSink
@@ -177,6 +259,9 @@ typedef struct GjSink
 	void *data;
 	gj_u64 capacity; /* rows, or slots (a power of two) */
 	GjPass pass;
+	gj_u64 *seen; /* the values that DISTINCT aggregates have had */
+	gj_u64 seen_capacity;
+	gj_u64 last_rank; /* for ORDER BY ... LIMIT: a row that ranks after this is not needed */
 } GjSink;
 
 /* The parameter of every generated kernel. */
@@ -222,6 +307,29 @@ typedef struct GjCollect
 	gj_u32 nkeys;
 	gj_u32 words; /* in a slot */
 } GjCollect;
+
+#define GJ_RANK_DIGIT_BITS 8
+#define GJ_RANK_DIGITS (1 << GJ_RANK_DIGIT_BITS)
+
+/* What the kernels in top.cuh have found so far; zeros at first. */
+typedef struct GjSelection
+{
+	gj_u64 rank;   /* the leading digits of the last rank that is kept */
+	gj_u64 before; /* rows whose leading digits are less */
+	gj_u32 counts[GJ_RANK_DIGITS];
+} GjSelection;
+
+/* And their parameter.  A row's last two cells are its rank. */
+typedef struct GjSelect
+{
+	GjControl *control;
+	GjSelection *selection;
+	const gj_u32 *rows;
+	gj_u32 *kept;
+	gj_u64 nrows;
+	gj_u64 wanted;
+	gj_u32 width;
+} GjSelect;
 
 /* On the host device, a kernel is a function that runs one block. */
 typedef struct GjHostBlock GjHostBlock;

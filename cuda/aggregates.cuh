@@ -1,42 +1,27 @@
 /*
  * aggregates.cuh
- *	  The state of aggregates: a few words, each with a way of being combined.
+ *	  The state that one row gives an aggregate, and the value of a finished state.
  *
- * A row contributes a state of its own, which is then merged into a register,
- * shared or global one.  All zeros is the state of no rows, so a table is
- * cleared by memset and a word that is zero need not be merged.
- * src/exec/finish.c turns states into SQL values.
- *
- * The generated Output::merge(word) names each word's way:
+ * src/codegen/states.c says which aggregate has which.  A state starts as
+ * zeros, and these are called only for a value that is not null.  The backend
+ * has its own way from states to values, in src/exec/finish.c.
  */
-enum GjMerge : char
-{
-	GJ_MERGE_ADD = '+',
-	GJ_MERGE_ADD_WIDE = 'w', /* the low half of a 128-bit sum */
-	GJ_MERGE_HIGH = 'h',	 /* its high half, merged with the low one */
-	GJ_MERGE_ADD_FLOAT = 'f',
-	GJ_MERGE_MAX = '>'
-};
 
 template <class T>
 GJ_FN void
-gj_count(gj_u64 *state, GjVal<T> a)
+gj_count(GjThread &, gj_u64 *state, T)
 {
-	state[0] = !a.null;
+	state[0] = 1;
 }
 
-/* PostgreSQL sums the narrow integers in 64 bits, unchecked, as this does. */
+/* In one word, PostgreSQL sums the narrow integers unchecked, as this does. */
+template <int WORDS>
 GJ_FN void
-gj_sum(gj_u64 *state, GjVal<gj_i64> a)
+gj_sum(GjThread &, gj_u64 *state, gj_i64 a)
 {
-	state[0] = a.null ? 0 : a.value;
-}
-
-GJ_FN void
-gj_sum_wide(gj_u64 *state, GjVal<gj_i64> a)
-{
-	state[0] = a.null ? 0 : a.value;
-	state[1] = a.null ? 0 : a.value >> 63;
+	GJ_UNROLL
+	for (int i = 0; i < WORDS; i++)
+		state[i] = i == 0 ? a : a >> 63;
 }
 
 /*
@@ -45,130 +30,230 @@ gj_sum_wide(gj_u64 *state, GjVal<gj_i64> a)
  */
 template <class T>
 GJ_FN void
-gj_sum_float(GjThread &t, gj_u64 *state, GjVal<T> a)
+gj_sum_float(GjThread &t, gj_u64 *state, T a)
 {
-	double limit = sizeof(T) == 4 ? 1e25 : 1e130;
-
-	t.checked(a.value, a.null, fabs((double) a.value) > limit && !gj_is_infinite(a.value));
-	state[0] = a.null ? 0 : gj_to_word((double) a.value);
+	t.fault |= fabs((double) a) > (sizeof(T) == 4 ? 1e25 : 1e130) && !gj_is_infinite(a);
+	state[0] = gj_to_word((double) a);
 }
 
 /* 1 if all values are -0, which their sum or their group's key then is; 2 if some are not. */
 GJ_FN void
-gj_zero_sign(gj_u64 *state, GjVal<double> a)
+gj_zero_sign(GjThread &, gj_u64 *state, double a)
 {
-	state[0] = a.null ? 0 : gj_to_word(a.value) == GJ_SIGN_BIT ? 1 : 2;
+	state[0] = gj_to_word(a) == GJ_SIGN_BIT ? 1 : 2;
 }
 
-template <class T>
+/* Makes "words" the two's complement of themselves. */
 GJ_FN void
-gj_max(gj_u64 *state, GjVal<T> a)
+gj_negate_words(gj_u64 *words, int count)
 {
-	state[0] = a.null ? 0 : gj_ordered(a.value);
-}
-
-template <class T>
-GJ_FN void
-gj_min(gj_u64 *state, GjVal<T> a)
-{
-	state[0] = a.null ? 0 : ~gj_ordered(a.value);
-}
-
-/* Merges a state into one that no other thread touches. */
-template <class Output>
-GJ_FN void
-gj_merge_private(gj_u64 *into, const gj_u64 *from)
-{
-	GJ_UNROLL
-	for (int i = 0; i < Output::words; i++)
-		switch (Output::merge(i))
-		{
-			case GJ_MERGE_ADD:
-			case GJ_MERGE_ADD_WIDE:
-				into[i] += from[i];
-				break;
-			case GJ_MERGE_HIGH:
-				into[i] += from[i] + (into[i - (i > 0)] < from[i - (i > 0)]);
-				break;
-			case GJ_MERGE_ADD_FLOAT:
-				into[i] = gj_to_word(gj_from_word<double>(into[i]) + gj_from_word<double>(from[i]));
-				break;
-			case GJ_MERGE_MAX:
-				into[i] = gj_larger(into[i], from[i]);
-				break;
-		}
-}
-
-/* Adds a number of WORDS words, digit by digit.  Carries commute, so no lock is needed. */
-template <class Digit, int WORDS>
-GJ_FN void
-gj_atomic_add_digits(gj_u64 *into, const gj_u64 *from)
-{
-	constexpr int per_word = 8 / sizeof(Digit);
-	bool carry = false;
+	bool carry = true;
 
 	GJ_UNROLL
-	for (int i = 0; i < WORDS * per_word; i++)
+	for (int i = 0; i < count; i++)
 	{
-		Digit digit = (Digit) (from[i / per_word] >> i % per_word * 32) + carry;
-
-		/* If adding the carry made the digit 0, the carry goes on. */
-		if (digit != 0)
-			carry = (Digit) (gj_atomic_add((Digit *) into + i, digit) + digit) < digit;
+		words[i] = ~words[i] + carry;
+		carry = carry && words[i] == 0;
 	}
 }
 
-/* Digit is the widest integer that the memory adds natively: shared memory's is 32 bits. */
-template <class Output, class Digit>
 GJ_FN void
-gj_merge_atomic(gj_u64 *into, const gj_u64 *from)
+gj_put_product(gj_u64 *state, int count, GjProduct product)
 {
 	GJ_UNROLL
-	for (int i = 0; i < Output::words; i++)
-		switch (Output::merge(i))
-		{
-			case GJ_MERGE_ADD:
-				gj_atomic_add_digits<Digit, 1>(into + i, from + i);
-				break;
-			case GJ_MERGE_ADD_WIDE:
-				gj_atomic_add_digits<Digit, 2>(into + i, from + i);
-				break;
-			case GJ_MERGE_ADD_FLOAT:
-				if (from[i] != 0)
-					gj_atomic_add((double *) into + i, gj_from_word<double>(from[i]));
-				break;
-			case GJ_MERGE_MAX:
-				if (from[i] > gj_atomic_load(into + i))
-					gj_atomic_max(into + i, from[i]);
-				break;
-		}
+	for (int i = 0; i < gj_smaller(count, 4); i++)
+		state[i] = gj_word_of(product, i);
 }
 
-/* Reading a finished state on the device, for a grouped subquery that feeds a join. */
-template <class Cells>
+/* Whatever their own scales, all values are summed at SCALE. */
+template <int WORDS, int SCALE>
+GJ_FN void
+gj_sum_numeric(GjThread &t, gj_u64 *state, GjNumeric a)
+{
+	GjProduct scaled = gj_full_product(gj_magnitude(a), gj_power_of_ten(gj_larger(SCALE - a.scale, 0)));
+
+	t.fault |= (a.scale > SCALE && !a.kind) || scaled.high >> (64 * WORDS - 128 - GJ_ROW_BITS) != 0;
+	gj_put_product(state, WORDS, scaled);
+	if (a.high < 0)
+		gj_negate_words(state, WORDS);
+}
+
+/* Five words, at twice SCALE. */
+template <int SCALE, class T>
+GJ_FN void
+gj_sum_squares(GjThread &t, gj_u64 *state, T value)
+{
+	GjNumeric a = gj_padded(gj_to_numeric(t, GjVal<T>(value, false)).value, SCALE);
+
+	t.fault |= a.kind == GJ_TOO_WIDE || (a.scale > SCALE && !a.kind);
+	gj_put_product(state, 5, gj_full_product(gj_magnitude(a), gj_magnitude(a)));
+}
+
+/* The exact sum of a float to that POWER, in four words for each. */
+template <int POWER>
+GJ_FN void
+gj_sum_exactly(GjThread &t, gj_u64 *state, double a)
+{
+	GjBinary binary = gj_binary(a);
+	gj_u128 digits = (gj_u128) binary.digits * (POWER == 2 ? binary.digits : 1);
+	int shift = binary.exponent + GJ_FRACTION_BITS;
+
+	if (a == 0 || gj_kind_of_float(a))
+		return;
+	t.fault |= shift < 0 || shift + 53 > 256 - GJ_ROW_BITS;
+	GJ_UNROLL
+	for (int i = 0; i < 4 * POWER; i++)
+	{
+		int bit = 64 * i - POWER * shift;
+
+		state[i] = bit >= 128 || bit <= -64 ? 0 : (gj_u64) (bit >= 0 ? digits >> bit : digits << -bit);
+	}
+	if (POWER == 1 && a < 0)
+		gj_negate_words(state, 4);
+}
+
+GJ_FN void
+gj_marks(GjThread &, gj_u64 *state, GjNumeric a)
+{
+	state[0] = a.kind ? GJ_KIND_MARK(a.kind) : 1ull << a.scale;
+}
+
+GJ_FN void
+gj_marks(GjThread &t, gj_u64 *state, double a)
+{
+	gj_marks(t, state, gj_numeric(0, 0, gj_kind_of_float(a)));
+}
+
+/* Two words of time, then days, then months. */
+GJ_FN void
+gj_sum_interval(GjThread &t, gj_u64 *state, GjInterval a)
+{
+	t.fault |= gj_may_be_infinite(a);
+	gj_sum<2>(t, state, a.time);
+	state[2] = a.days;
+	state[3] = a.months;
+}
+
+/* With their common length, this gives one of a group's equal intervals. */
+GJ_FN void
+gj_interval_spelling(GjThread &, gj_u64 *state, GjInterval a)
+{
+	state[0] = gj_word_of(a, 1);
+}
+
+template <class T>
+GJ_FN void
+gj_max(GjThread &, gj_u64 *state, T a)
+{
+	state[0] = gj_ordered(a);
+}
+
+template <class T>
+GJ_FN void
+gj_min(GjThread &, gj_u64 *state, T a)
+{
+	state[0] = ~gj_ordered(a);
+}
+
+/* A finished group, for HAVING, ORDER BY, or a join that a grouped subquery feeds. */
 GJ_FN GjVal<gj_i64>
-gj_final_count(const Cells &group, int cell)
+gj_final_count(const GjCells &group, int cell)
 {
 	return {(gj_i64) gj_cell_pair(group, cell), false};
 }
 
-template <class Cells>
 GJ_FN GjVal<gj_i64>
-gj_final_sum(const Cells &group, int cell, int count)
+gj_final_sum(const GjCells &group, int cell, int count)
 {
 	return {(gj_i64) gj_cell_pair(group, cell), gj_cell_pair(group, count) == 0};
 }
 
-template <class T, class Cells>
+GJ_FN GjVal<GjNumeric>
+gj_final_wide_sum(const GjCells &group, int cell, int count)
+{
+	return {{gj_cell_pair(group, cell), (gj_i64) gj_cell_pair(group, cell + 2), 0, GJ_FINITE},
+			gj_cell_pair(group, count) == 0};
+}
+
+/* For a sum or a key, "sign" is from gj_zero_sign(). */
+template <class T>
 GJ_FN GjVal<T>
-gj_final_max(const Cells &group, int cell, int count)
+gj_final_float(const GjCells &group, int cell, int sign)
+{
+	gj_u64 seen = gj_cell_pair(group, sign);
+
+	return {(T) gj_from_word<double>(seen == 1 ? GJ_SIGN_BIT : gj_cell_pair(group, cell)), seen == 0};
+}
+
+GJ_FN GjVal<double>
+gj_final_float_avg(const GjCells &group, int cell, int count)
+{
+	gj_u64 rows = gj_cell_pair(group, count);
+
+	return {gj_from_word<double>(gj_cell_pair(group, cell)) / (double) rows, rows == 0};
+}
+
+GJ_FN int
+gj_marked_scale(gj_u64 marks)
+{
+	return gj_larger(gj_bit_length(marks & GJ_SCALE_MARKS) - 1, 0);
+}
+
+GJ_FN GjVal<GjNumeric>
+gj_final_numeric_key(GjVal<GjNumeric> key, const GjCells &group, int marks)
+{
+	return {gj_padded(key.value, gj_marked_scale(gj_cell_pair(group, marks))), key.null};
+}
+
+/* Has as many decimals as the value with the most. */
+template <int WORDS, int SCALE>
+GJ_FN GjVal<GjNumeric>
+gj_final_numeric_sum(GjThread &t, const GjCells &group, int cell, int marks_cell)
+{
+	gj_u64 marks = gj_cell_pair(group, marks_cell);
+	gj_u64 kinds = marks & ~GJ_SCALE_MARKS;
+	int scale = gj_marked_scale(marks);
+	gj_u64 words[4] = {};
+
+	if (kinds != 0)
+		return {gj_numeric(0, 0, kinds & (kinds - 1) ? GJ_NAN : gj_bit_length(kinds) - gj_bit_length(GJ_KIND_MARK(0))),
+				false};
+	GJ_UNROLL
+	for (int i = 0; i < WORDS; i++)
+		words[i] = gj_cell_pair(group, cell + 2 * i);
+
+	bool negative = (gj_i64) words[WORDS - 1] < 0;
+
+	if (negative)
+		gj_negate_words(words, WORDS);
+	for (int zeros = SCALE - scale; zeros > 0; zeros -= 19)
+	{
+		gj_u64 divisor = gj_powers_of_ten[gj_smaller(zeros, 19)];
+		gj_u128 rest = 0;
+
+		GJ_UNROLL
+		for (int i = WORDS - 1; i >= 0; i--)
+		{
+			rest = rest << 64 | words[i];
+			words[i] = (gj_u64) gj_quotient(rest, divisor);
+			rest -= (gj_u128) words[i] * divisor;
+		}
+	}
+	return gj_numeric_result(
+		t, gj_signed(words[2] | words[3] ? ~(gj_u128) 0 : (gj_u128) words[1] << 64 | words[0], negative, scale),
+		marks == 0);
+}
+
+template <class T>
+GJ_FN GjVal<T>
+gj_final_max(const GjCells &group, int cell, int count)
 {
 	return {gj_from_ordered<T>(gj_cell_pair(group, cell)), gj_cell_pair(group, count) == 0};
 }
 
-template <class T, class Cells>
+template <class T>
 GJ_FN GjVal<T>
-gj_final_min(const Cells &group, int cell, int count)
+gj_final_min(const GjCells &group, int cell, int count)
 {
 	return {gj_from_ordered<T>(~gj_cell_pair(group, cell)), gj_cell_pair(group, count) == 0};
 }

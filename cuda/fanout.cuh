@@ -119,7 +119,7 @@ struct GjFanout
 		{
 			gj_u64 end = gj_smaller(chunk + stretch, total);
 			Entry *entry =
-				queue + gj_bisect(entries, chunk, [&](gj_u32 i) { return queue[i].first_chunk; });
+				queue + gj_bisect(entries, [&](gj_u32 i) { return queue[i].first_chunk <= chunk; });
 
 			for (; chunk < end; entry++)
 			{

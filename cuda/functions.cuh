@@ -2,8 +2,8 @@
  * functions.cuh
  *	  SQL functions.  src/codegen/functions.c says which is which.
  *
- * Each one reports a fault in exactly the cases in which PostgreSQL's raises
- * an error, and otherwise returns the same bits.
+ * Each one, here and in the files for numerics, times and text, reports a fault
+ * wherever PostgreSQL's raises an error, and otherwise returns the same bits.
  */
 
 /* Floats compare as in an index: NaN equals itself and is above all else. */
@@ -203,6 +203,7 @@ GJ_TOTAL_FUNCTION(gj_round, rint(a.value))
 GJ_TOTAL_FUNCTION(gj_floor, floor(a.value))
 GJ_TOTAL_FUNCTION(gj_ceil, ceil(a.value))
 GJ_TOTAL_FUNCTION(gj_trunc, trunc(a.value))
+GJ_TOTAL_FUNCTION(gj_sign, (a.value > 0) - (a.value < 0))
 
 #define GJ_BIT_OPERATOR(name, op)                                                                  \
 	template <class T>                                                                             \
@@ -221,36 +222,23 @@ gj_sqrt(GjThread &t, GjVal<double> a)
 	return t.checked(sqrt(a.value), a.null, a.value < 0);
 }
 
-/* A date counts days from 2000-01-01; the extreme integers are the infinities. */
-#define GJ_FIRST_DATE (-2451545)
-#define GJ_END_DATE 2145031949
-
-GJ_FN bool
-gj_date_is_infinite(gj_i32 date)
+/* As on the processors that PostgreSQL runs on, only the count's low bits matter. */
+template <class T>
+GJ_FN GjVal<T>
+gj_shift_left(GjThread &, GjVal<T> a, GjVal<gj_i32> count)
 {
-	return date == 0x7fffffff || date == -0x7fffffff - 1;
+	return {(T) ((gj_u64) a.value << (count.value & (sizeof(T) == 8 ? 63 : 31))), a.null || count.null};
 }
 
-GJ_FN GjVal<gj_i32>
-gj_date_add(GjThread &t, GjVal<gj_i32> date, GjVal<gj_i64> days)
+template <class T>
+GJ_FN GjVal<T>
+gj_shift_right(GjThread &, GjVal<T> a, GjVal<gj_i32> count)
 {
-	bool null = date.null || days.null;
-	gj_i64 sum = date.value + days.value;
-
-	if (gj_date_is_infinite(date.value))
-		return {date.value, null};
-	return t.checked((gj_i32) sum, null, sum < GJ_FIRST_DATE || sum >= GJ_END_DATE);
+	return {(T) (a.value >> (count.value & (sizeof(T) == 8 ? 63 : 31))), a.null || count.null};
 }
 
-GJ_FN GjVal<gj_i32>
-gj_date_subtract(GjThread &t, GjVal<gj_i32> date, GjVal<gj_i64> days)
+GJ_FN GjVal<double>
+gj_random(GjThread &, GjVal<gj_i64> seed, GjVal<gj_i64> n)
 {
-	return gj_date_add(t, date, {-days.value, days.null});
-}
-
-GJ_FN GjVal<gj_i32>
-gj_date_difference(GjThread &t, GjVal<gj_i32> a, GjVal<gj_i32> b)
-{
-	return t.checked((gj_i32) ((gj_i64) a.value - b.value), a.null || b.null,
-					 gj_date_is_infinite(a.value) || gj_date_is_infinite(b.value));
+	return {gj_philox_uniform(seed.value, n.value), seed.null || n.null};
 }

@@ -6,21 +6,26 @@
  * first groups it meets in shared memory, and the rest go straight to the
  * global table, into which the block's table is merged at the end.
  *
- * A slot is the keys, a word of flags, and the state (aggregates.cuh).  There
+ * A slot is the keys, a word of flags, and the state (merge.cuh).  There
  * are no locks.  A key word is 0 until someone claims it by compare-and-swap,
  * and never changes afterwards; a thread owns a slot once every word, in
  * order, was either claimed by it or already equal to its own.  So no key word
  * may be 0: keys are stored XORed with a constant, and the one value that this
  * turns into 0 is stored as 1 with its escape flag set.
  *
+ * A DISTINCT aggregate takes a value only if the row is the first to claim it,
+ * together with its group's slot, in a second global table of the same kind.
+ * With grouping sets, a row is added once for each.
+ *
  * The generated Output has:
  *
- *	  keys, words, merge(word)
- *	  key(t, r, GjGroupKey<keys> &)
- *	  state(t, r, gj_u64 *)
+ *	  keys, words, seen_keys, sets, merge(word)
+ *	  key(t, r, GjGroupKey<keys> &, set)
+ *	  state(t, r, gj_u64 *, GjSeen<seen_keys> &)
  */
 #define GJ_KEY_DISGUISE 0x5851f42d4c957f2dull
 #define GJ_ESCAPE_FLAGS 32
+#define GJ_OPERAND_FLAGS 40
 #define GJ_SHARED_WORDS 2048
 #define GJ_SHARED_PROBES 4
 #define GJ_GLOBAL_PROBES 256
@@ -33,6 +38,9 @@ struct GjGroupKey
 	GJ_FN
 	GjGroupKey()
 	{
+		GJ_UNROLL
+		for (int i = 0; i < KEYS; i++)
+			words[i] = GJ_KEY_DISGUISE;
 		words[KEYS] = GJ_SIGN_BIT;
 	}
 
@@ -40,39 +48,86 @@ struct GjGroupKey
 	GJ_FN void
 	set(int key, GjVal<T> a)
 	{
-		gj_u64 word = (a.null ? 0 : gj_key_word(a.value)) ^ GJ_KEY_DISGUISE;
+		words[KEYS] |= (gj_u64) a.null << key;
+		GJ_UNROLL
+		for (int i = 0; i < gj_words<T>; i++)
+		{
+			gj_u64 word = (a.null ? 0 : gj_key_word(a.value, i)) ^ GJ_KEY_DISGUISE;
 
-		words[key] = word == 0 ? 1 : word;
-		words[KEYS] |= (gj_u64) a.null << key | (gj_u64) (word == 0) << (GJ_ESCAPE_FLAGS + key);
+			words[key + i] = word == 0 ? 1 : word;
+			words[KEYS] |= (gj_u64) (word == 0) << (GJ_ESCAPE_FLAGS + key + i);
+		}
 	}
 };
 
-/* The state of the key's slot, or null if "probes" slots were all another key's. */
-template <class Output>
-GJ_FN gj_u64 *
-gj_claim_group(gj_u64 *slots, gj_u32 mask, gj_u32 probes, const gj_u64 *key, gj_u64 hash)
+struct GjClaim
+{
+	gj_u32 slot; /* GJ_NONE if all that were probed are other keys' */
+	bool is_first;
+};
+
+/* A slot is KEYS words, their flags, and WORDS more. */
+template <int KEYS, int WORDS>
+GJ_FN GjClaim
+gj_claim(gj_u64 *slots, gj_u64 capacity, gj_u32 probes, const gj_u64 *key, gj_u64 hash)
 {
 	for (gj_u32 i = 0; i < probes; i++)
 	{
-		gj_u64 *slot =
-			slots + (gj_u64) (((gj_u32) hash + i) & mask) * (Output::keys + 1 + Output::words);
+		gj_u32 place = ((gj_u32) hash + i) & (gj_u32) (capacity - 1);
+		gj_u64 *slot = slots + (gj_u64) place * (KEYS + 1 + WORDS);
+		gj_u64 seen = 0;
 		bool mine = true;
 
 		GJ_UNROLL
-		for (int k = 0; k <= Output::keys; k++)
+		for (int k = 0; k <= KEYS; k++)
 			if (mine)
 			{
-				gj_u64 seen = gj_atomic_load(slot + k);
-
+				seen = gj_atomic_load(slot + k);
 				if (seen == 0)
 					seen = gj_atomic_cas(slot + k, 0ull, key[k]);
 				mine = seen == 0 || seen == key[k];
 			}
 		if (mine)
-			return slot + Output::keys + 1;
+			return {place, seen == 0};
 	}
-	return nullptr;
+	return {GJ_NONE, false};
 }
+
+template <int KEYS>
+struct GjSeen
+{
+	gj_u32 group = 0; /* the current row's slot in the global table */
+	gj_u32 sightings = 0;
+
+	/* "operand" tells the aggregates' arguments apart. */
+	template <class T>
+	GJ_FN bool
+	is_new(GjThread &t, gj_u64 operand, GjVal<T> a)
+	{
+		const GjSink &sink = t.stage.sink;
+		GjGroupKey<KEYS> key;
+
+		if (a.null || t.stopped)
+			return false;
+		key.set(0, a);
+		key.words[KEYS] |= operand << GJ_OPERAND_FLAGS | group;
+
+		GjClaim claim = gj_claim<KEYS, 0>(sink.seen, sink.seen_capacity, GJ_GLOBAL_PROBES, key.words,
+										  gj_hash<KEYS + 1>(key.words));
+
+		if (claim.slot == GJ_NONE)
+			t.stop(GJ_SEEN_FULL);
+		sightings += claim.is_first;
+		return claim.is_first;
+	}
+
+	GJ_FN void
+	close(GjThread &t)
+	{
+		if (KEYS > 0)
+			gj_warp_report_sum(&t.stage.control->sightings, sightings);
+	}
+};
 
 template <int N>
 constexpr gj_u32 gj_power_of_two_below = 2 * gj_power_of_two_below<N / 2>;
@@ -88,6 +143,7 @@ struct GjGroupSink
 	static constexpr gj_u32 shared_slots = gj_power_of_two_below<GJ_SHARED_WORDS / slot_words>;
 
 	gj_u64 *shared;
+	GjSeen<Output::seen_keys> seen;
 
 	GJ_FN void
 	open()
@@ -100,53 +156,72 @@ struct GjGroupSink
 		gj_barrier();
 	}
 
-	GJ_FN static void
-	add_global(GjThread &t, const gj_u64 *key, gj_u64 hash, const gj_u64 *state)
+	GJ_FN static gj_u32
+	claim_global(GjThread &t, const gj_u64 *key, gj_u64 hash)
 	{
 		const GjSink &sink = t.stage.sink;
-		gj_u64 *group = gj_claim_group<Output>((gj_u64 *) sink.data, (gj_u32) (sink.capacity - 1),
-											   GJ_GLOBAL_PROBES, key, hash);
+		gj_u32 slot = gj_claim<Output::keys, Output::words>((gj_u64 *) sink.data, sink.capacity,
+															GJ_GLOBAL_PROBES, key, hash).slot;
 
-		if (group)
-			gj_merge_atomic<Output, gj_u64>(group, state);
-		else
+		if (slot == GJ_NONE)
 			t.stop(GJ_FULL);
+		return slot;
+	}
+
+	template <class Digit>
+	GJ_FN static void
+	merge(void *slots, gj_u32 slot, const gj_u64 *state)
+	{
+		if (slot != GJ_NONE)
+			gj_merge_atomic<Output, Digit>((gj_u64 *) slots + (gj_u64) slot * slot_words + Output::keys + 1, state);
+	}
+
+	template <class Row>
+	GJ_FN void
+	add_to_set(GjThread &t, const Row &r, int set)
+	{
+		GjGroupKey<Output::keys> key;
+		gj_u64 state[Output::words + 1] = {};
+
+		Output::key(t, r, key, set);
+
+		gj_u64 hash = gj_hash<Output::keys + 1>(key.words);
+
+		if (!gj_in_pass(t.stage.sink.pass, hash) || t.stopped)
+			return;
+		if (Output::seen_keys > 0)
+			seen.group = claim_global(t, key.words, hash);
+		Output::state(t, r, state, seen);
+
+		gj_u32 slot = gj_claim<Output::keys, Output::words>(shared, shared_slots, GJ_SHARED_PROBES, key.words, hash).slot;
+
+		if (slot != GJ_NONE)
+			merge<gj_u32>(shared, slot, state);
+		else
+			merge<gj_u64>(t.stage.sink.data, Output::seen_keys > 0 ? seen.group : claim_global(t, key.words, hash), state);
 	}
 
 	template <class Row>
 	GJ_FN void
 	add(GjThread &t, const Row &r)
 	{
-		GjGroupKey<Output::keys> key;
-		gj_u64 state[Output::words + 1] = {};
-
-		Output::key(t, r, key);
-
-		gj_u64 hash = gj_hash<Output::keys + 1>(key.words);
-
-		if (!gj_in_pass(t.stage.sink.pass, hash) || t.stopped)
-			return;
-		Output::state(t, r, state);
-
-		gj_u64 *group =
-			gj_claim_group<Output>(shared, shared_slots - 1, GJ_SHARED_PROBES, key.words, hash);
-
-		if (group)
-			gj_merge_atomic<Output, gj_u32>(group, state);
-		else
-			add_global(t, key.words, hash, state);
+		GJ_LOOP
+		for (int set = 0; set < Output::sets; set++)
+			add_to_set(t, r, set);
 	}
 
 	GJ_FN void
 	close(GjThread &t)
 	{
 		gj_barrier();
+		seen.close(t);
 		for (gj_u32 i = gj_thread(); i < shared_slots && !t.stopped; i += gj_threads())
 		{
 			const gj_u64 *slot = shared + i * slot_words;
 
 			if (slot[Output::keys] != 0)
-				add_global(t, slot, gj_hash<Output::keys + 1>(slot), slot + Output::keys + 1);
+				merge<gj_u64>(t.stage.sink.data, claim_global(t, slot, gj_hash<Output::keys + 1>(slot)),
+							  slot + Output::keys + 1);
 		}
 	}
 };
@@ -156,6 +231,7 @@ template <class Output>
 struct GjTotalSink
 {
 	gj_u64 total[Output::words + 1] = {};
+	GjSeen<Output::seen_keys> seen;
 
 	GJ_FN void
 	open()
@@ -168,13 +244,14 @@ struct GjTotalSink
 	{
 		gj_u64 state[Output::words + 1] = {};
 
-		Output::state(t, r, state);
+		Output::state(t, r, state, seen);
 		gj_merge_private<Output>(total, state);
 	}
 
 	GJ_FN void
 	close(GjThread &t)
 	{
+		seen.close(t);
 		for (gj_u32 distance = GJ_LANES / 2; distance > 0; distance /= 2)
 		{
 			gj_u64 other[Output::words + 1];

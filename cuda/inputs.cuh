@@ -26,21 +26,30 @@ template <class T>
 GJ_FN GjVal<T>
 gj_constant(const GjThread &t, int arg)
 {
-	return {gj_from_word<T>(gj_arg_word(t, arg)), false};
+	return {gj_from_words<T>([&](int i) { return gj_arg_word(t, arg + i); }), false};
 }
 
-/* Two arguments: the value, and whether it is null. */
+/* The value, and then whether it is null. */
 template <class T>
 GJ_FN GjVal<T>
 gj_parameter(const GjThread &t, int arg)
 {
-	return {gj_from_word<T>(gj_arg_word(t, arg)), gj_arg_word(t, arg + 1) != 0};
+	return {gj_constant<T>(t, arg).value, gj_arg_word(t, arg + gj_words<T>) != 0};
 }
 
 GJ_FN const GjArray *
 gj_array(const GjThread &t, int arg)
 {
 	return (const GjArray *) gj_arg_word(t, arg);
+}
+
+template <class T>
+GJ_FN T
+gj_element(const GjArray *array, gj_u32 index)
+{
+	const gj_u64 *words = (const gj_u64 *) (array + 1) + index * gj_words<T>;
+
+	return gj_from_words<T>([&](int i) { return gj_read(words + i); });
 }
 
 /* A function of a dictionary-coded value, which PostgreSQL has tabulated.  Code 0 is null. */
@@ -56,12 +65,12 @@ template <class T>
 GJ_FN GjVal<T>
 gj_lookup(GjThread &t, int arg, GjVal<gj_u32> code)
 {
-	const GjLookupEntry *entry =
-		(const GjLookupEntry *) gj_arg_word(t, arg) + (code.null ? 0 : code.value);
-	gj_u64 state = gj_read(&entry->state);
+	const gj_u64 *entry =
+		(const gj_u64 *) gj_arg_word(t, arg) + (code.null ? 0 : code.value) * (1ull + gj_words<T>);
+	gj_u64 state = gj_read(entry);
 
-	return t.checked(gj_from_word<T>(gj_read(&entry->word)), state == GJ_LOOKUP_NULL,
-					 state == GJ_LOOKUP_ERROR);
+	return t.checked(gj_from_words<T>([&](int i) { return gj_read(entry + 1 + i); }),
+					 state == GJ_LOOKUP_NULL, state == GJ_LOOKUP_ERROR);
 }
 
 template <class T, class Row>
@@ -88,6 +97,26 @@ gj_column(const GjThread &t, const Row &r, int number)
 		word = (shift == 3 ? stored : stored & gj_read(&column->mask)) + gj_read(&column->base);
 	}
 	return {gj_from_word<T>(word), nulls && gj_read(nulls + r.row / 32) >> r.row % 32 & 1};
+}
+
+/* Each word is a column of its own, and the first has the nulls. */
+template <class T, class Row>
+GJ_FN GjVal<T>
+gj_wide_column(const GjThread &t, const Row &r, int number)
+{
+	if (gj_column<gj_u64>(t, r, number).null)
+		return gj_null<T>();
+	return {gj_from_words<T>([&](int i) { return gj_column<gj_u64>(t, r, number + i).value; }), false};
+}
+
+/* generate_series(), whose first value and step are arguments. */
+template <class T, class Row>
+GJ_FN GjVal<T>
+gj_series(const GjThread &t, const Row &r, int first, int step)
+{
+	gj_u64 position = (gj_u64) r.columns << GJ_SERIES_BATCH_BITS | r.row;
+
+	return {(T) (gj_arg_word(t, first) + position * gj_arg_word(t, step)), false};
 }
 
 /* A row of cells in device memory. */
@@ -149,6 +178,8 @@ template <class T, class Cells>
 GJ_FN GjVal<T>
 gj_field(const Cells &cells, int cell, int flags, int bit)
 {
-	return {gj_from_word<T>(sizeof(T) > 4 ? gj_cell_pair(cells, cell) : cells[cell]),
+	return {gj_from_words<T>([&](int i) {
+				return sizeof(T) > 4 ? gj_cell_pair(cells, cell + 2 * i) : cells[cell];
+			}),
 			cells.has_nulls && cells[flags] >> bit & 1};
 }

@@ -57,6 +57,14 @@ gj_coalesce(GjVal<T> a, Lazy right)
 	return a.null ? right() : a;
 }
 
+/* An aggregate's argument under its FILTER. */
+template <class Lazy>
+GJ_FN auto
+gj_filtered(GjBool filter, Lazy value)
+{
+	return gj_true(filter) ? value() : gj_null<decltype(value().value)>();
+}
+
 /* "equals" is the SQL operator, here and below. */
 template <class A, class B, class Operator>
 GJ_FN GjBool
@@ -91,32 +99,35 @@ template <bool ANY, class Element, class A, class Operator>
 GJ_FN GjBool
 gj_quantified(GjVal<A> a, const GjArray *array, Operator compare)
 {
-	const gj_u64 *elements = (const gj_u64 *) (array + 1);
-
 	if (array->is_null)
 		return gj_null<bool>();
 	if (a.null)
 		return {!ANY, array->count > 0 || array->has_null};
 	for (gj_u32 i = 0; i < array->count; i++)
-		if (compare(a, GjVal<Element>(gj_from_word<Element>(elements[i]), false)).value == ANY)
+		if (compare(a, GjVal<Element>(gj_element<Element>(array, i), false)).value == ANY)
 			return gj_bool(ANY);
 	return {!ANY, array->has_null != 0};
 }
 
-/* a = ANY (array) for integers, by bisection. */
+/* a = ANY (array), by bisection. */
+template <class T, class Element>
 GJ_FN GjBool
-gj_in(GjVal<gj_i64> a, const GjArray *array)
+gj_search(GjVal<T> a, const GjArray *array, Element element)
 {
-	const gj_i64 *elements = (const gj_i64 *) (array + 1);
 	gj_u32 count = gj_read(&array->count);
 
 	if (count == 0)
 		return {false, array->is_null || array->has_null};
-	for (; count > 1; count -= count / 2)
-		if (gj_read(elements + count / 2) <= a.value)
-			elements += count / 2;
 
-	bool found = gj_read(elements) == a.value;
+	bool found = gj_equal(
+		a.value, element(gj_bisect(count, [&](gj_u32 i) { return !gj_less(a.value, element(i)); })));
 
 	return {found, a.null || (!found && array->has_null)};
+}
+
+template <class T, class Element = T>
+GJ_FN GjBool
+gj_in(GjVal<T> a, const GjArray *array)
+{
+	return gj_search(a, array, [&](gj_u32 i) { return (T) gj_element<Element>(array, i); });
 }

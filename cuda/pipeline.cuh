@@ -52,12 +52,7 @@ struct GjWorker : GjThread
 			gj_atomic_max(&stage.control->status, (gj_u32) GJ_ARITHMETIC);
 		GJ_UNROLL
 		for (int i = 0; i <= P::joins; i++)
-		{
-			gj_u64 sum = gj_warp_reduce(rows[i], [](gj_u64 a, gj_u64 b) { return a + b; });
-
-			if (gj_lane() == 0 && sum > 0)
-				gj_atomic_add(&stage.control->rows[i], sum);
-		}
+			gj_warp_report_sum(&stage.control->rows[i], rows[i]);
 	}
 };
 
@@ -177,19 +172,6 @@ gj_probe(GjWorker<P> &t, GjRow<P::joins> &r)
 	}
 }
 
-/* The last of "count" ascending entries that starts at or before "position". */
-template <class Start>
-GJ_FN gj_u32
-gj_bisect(gj_u32 count, gj_u64 position, Start start)
-{
-	gj_u32 entry = 0;
-
-	for (; count > 1; count -= count / 2)
-		if (start(entry + count / 2) <= position)
-			entry += count / 2;
-	return entry;
-}
-
 template <class P>
 GJ_FN void
 gj_run_scan(const GjStage &stage)
@@ -202,8 +184,8 @@ gj_run_scan(const GjStage &stage)
 	{
 		gj_u64 end = gj_smaller(position + stage.tile_rows, stage.end);
 		const GjSpan *span =
-			stage.spans + gj_bisect(stage.nspans, position,
-									[&](gj_u32 i) { return gj_read(&stage.spans[i].position); });
+			stage.spans + gj_bisect(stage.nspans,
+									[&](gj_u32 i) { return gj_read(&stage.spans[i].position) <= position; });
 
 		for (; position < end; span++)
 		{

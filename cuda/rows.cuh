@@ -4,9 +4,10 @@
  *
  * The generated Output gives the layout (see GjTable) and computes the row:
  *
- *	  keys, width, keeps_null_keys, is_set
+ *	  keys, width, keeps_null_keys, is_set, ranked
  *	  key(t, r, GjKey<keys> &)
  *	  values(t, r, GjRowBuilder<width> &)
+ *	  rank(t, r)	if ranked; see top.cuh
  */
 template <int WIDTH>
 struct GjRowBuilder
@@ -26,16 +27,40 @@ struct GjRowBuilder
 	GJ_FN void
 	set(int cell, int flags, int bit, GjVal<T> a)
 	{
-		gj_u64 word = a.null ? 0 : gj_to_word(a.value);
-
 		if constexpr (sizeof(T) > 4)
-			set_pair(cell, word);
+		{
+			GJ_UNROLL
+			for (int i = 0; i < gj_words<T>; i++)
+				set_pair(cell + 2 * i, a.null ? 0 : gj_word_of(a.value, i));
+		}
 		else
-			cells[cell] = (gj_u32) word;
+			cells[cell] = a.null ? 0 : (gj_u32) gj_to_word(a.value);
 		cells[flags] |= (gj_u32) a.null << bit;
 		has_nulls |= a.null;
 	}
+
+	GJ_FN void
+	copy(GjCells from, int count)
+	{
+		GJ_UNROLL
+		for (int i = 0; i < count; i++)
+			cells[i] = from[i];
+	}
 };
+
+/* A row that sorts before another never has the higher rank.  The two may have the same. */
+template <class T>
+GJ_FN gj_u64
+gj_rank(GjVal<T> a, bool descending, bool nulls_first)
+{
+	if (a.null)
+		return nulls_first ? 0 : ~0ull;
+
+	/* -0 ties with 0. */
+	gj_u64 ordered = gj_ordered(a.value == 0 ? T() : a.value);
+
+	return descending ? ~ordered : ordered;
+}
 
 template <class Output>
 struct GjRowSink
@@ -64,6 +89,14 @@ struct GjRowSink
 		/* A null in a set bears on the rows of every pass. */
 		if (!key.in_pass(sink.pass) && !(Output::is_set && key.nulls))
 			return;
+		if constexpr (Output::ranked)
+		{
+			gj_u64 rank = Output::rank(t, r);
+
+			if (rank > sink.last_rank)
+				return;
+			row.set_pair(Output::width - 2, rank);
+		}
 
 		GJ_UNROLL
 		for (int i = 0; i < Output::keys; i++)

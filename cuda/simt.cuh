@@ -10,6 +10,9 @@
 #ifdef __CUDACC__
 
 #define GJ_FN __device__ __forceinline__
+#define GJ_RARE_FN static __device__ __noinline__
+#define GJ_TABLE static __device__ const
+#define GJ_LOOP _Pragma("unroll 1")
 #define GJ_LANES 32u
 #define GJ_SHARED __shared__
 #define GJ_UNROLL _Pragma("unroll")
@@ -150,9 +153,18 @@ gj_multiply_high(gj_i64 a, gj_i64 b)
 	return __mul64hi(a, b);
 }
 
+GJ_FN int
+gj_bit_length(gj_u64 a)
+{
+	return 64 - __clzll(a);
+}
+
 #else
 
 #define GJ_FN inline __attribute__((always_inline))
+#define GJ_RARE_FN static __attribute__((noinline))
+#define GJ_TABLE static const
+#define GJ_LOOP
 #define GJ_LANES 1u
 #define GJ_SHARED static thread_local
 #define GJ_UNROLL _Pragma("GCC unroll 64")
@@ -301,6 +313,12 @@ gj_multiply_high(gj_i64 a, gj_i64 b)
 	return (gj_i64) (((__int128) a * b) >> 64);
 }
 
+GJ_FN int
+gj_bit_length(gj_u64 a)
+{
+	return a == 0 ? 0 : 64 - __builtin_clzll(a);
+}
+
 #define rint __builtin_rint
 #define sqrt __builtin_sqrt
 #define fabs __builtin_fabs
@@ -310,6 +328,9 @@ gj_multiply_high(gj_i64 a, gj_i64 b)
 #define memcpy __builtin_memcpy
 
 #endif /* __CUDACC__ */
+
+typedef __int128 gj_i128;
+typedef unsigned __int128 gj_u128;
 
 GJ_FN gj_u32
 gj_lane()
@@ -341,6 +362,19 @@ GJ_FN T
 gj_larger(T a, T b)
 {
 	return a > b ? a : b;
+}
+
+/* The last of "count" entries that is "reached", as all before it are; or else the first. */
+template <class Reached>
+GJ_FN gj_u32
+gj_bisect(gj_u32 count, Reached reached)
+{
+	gj_u32 entry = 0;
+
+	for (; count > 1; count -= count / 2)
+		if (reached(entry + count / 2))
+			entry += count / 2;
+	return entry;
 }
 
 /* Gives each of "lanes" a number of its own from a counter, with one atomic add. */
@@ -375,4 +409,13 @@ gj_warp_report_max(T *to, T value)
 	value = gj_warp_reduce(value, [](T a, T b) { return gj_larger(a, b); });
 	if (gj_lane() == 0 && value > gj_atomic_load(to))
 		gj_atomic_max(to, value);
+}
+
+/* Adds the warp's values to *to; all of the warp must call this. */
+GJ_FN void
+gj_warp_report_sum(gj_u64 *to, gj_u64 value)
+{
+	value = gj_warp_reduce(value, [](gj_u64 a, gj_u64 b) { return a + b; });
+	if (gj_lane() == 0 && value > 0)
+		gj_atomic_add(to, value);
 }

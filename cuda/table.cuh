@@ -10,23 +10,27 @@ template <int KEYS>
 struct GjKey
 {
 	gj_u64 words[KEYS > 0 ? KEYS : 1] = {};
-	gj_u32 nulls = 0; /* a bit for each key; any of them means no match */
+	gj_u32 nulls = 0; /* a bit for each word; any of them means no match */
 
 	template <class T>
 	GJ_FN void
 	set(int key, GjVal<T> a)
 	{
-		words[key] = a.null ? 0 : gj_key_word(a.value);
-		nulls |= (gj_u32) a.null << key;
+		GJ_UNROLL
+		for (int i = 0; i < gj_words<T>; i++)
+		{
+			words[key + i] = a.null ? 0 : gj_key_word(a.value, i);
+			nulls |= (gj_u32) a.null << (key + i);
+		}
 	}
 
-	/* IS NOT DISTINCT FROM: two words, so that null is a value like any other. */
+	/* IS NOT DISTINCT FROM: one more word, so that null is a value like any other. */
 	template <class T>
 	GJ_FN void
 	set_nullable(int key, GjVal<T> a)
 	{
-		words[key] = a.null ? 0 : gj_key_word(a.value);
-		words[key + 1] = a.null;
+		set(key, GjVal<T>(a.null ? T() : a.value, false));
+		words[key + gj_words<T>] = a.null;
 	}
 
 	/* Rows with null keys belong to whichever pass has the hash 0. */

@@ -97,6 +97,43 @@ gj_to_word(double value)
 	return gj_bit_cast<gj_u64>(value);
 }
 
+/* Wider values are several words, as they lie in memory. */
+template <class T>
+constexpr int gj_words = (sizeof(T) + 7) / 8;
+
+template <class T>
+struct GjWords
+{
+	gj_u64 words[gj_words<T>];
+};
+
+template <class T, class Word>
+GJ_FN T
+gj_from_words(Word word)
+{
+	if constexpr (gj_words<T> == 1)
+		return gj_from_word<T>(word(0));
+	else
+	{
+		GjWords<T> all;
+
+		GJ_UNROLL
+		for (int i = 0; i < gj_words<T>; i++)
+			all.words[i] = word(i);
+		return gj_bit_cast<T>(all);
+	}
+}
+
+template <class T>
+GJ_FN gj_u64
+gj_word_of(T value, int word)
+{
+	if constexpr (gj_words<T> == 1)
+		return gj_to_word(value);
+	else
+		return gj_bit_cast<GjWords<T>>(value).words[word];
+}
+
 #define GJ_SIGN_BIT 0x8000000000000000ull
 #define GJ_NAN_WORD 0x7ff8000000000000ull
 
@@ -116,12 +153,12 @@ gj_is_infinite(double value)
 /* Equal for exactly the values that SQL calls equal, whatever their widths. */
 template <class T>
 GJ_FN gj_u64
-gj_key_word(T value)
+gj_key_word(T value, int word)
 {
 	if constexpr (gj_is_float<T>)
 		return gj_is_nan(value) ? GJ_NAN_WORD : value == 0 ? 0 : gj_to_word((double) value);
 	else
-		return gj_to_word(value);
+		return gj_word_of(value, word);
 }
 
 /* An unsigned number that sorts as the value does, NaN last. */

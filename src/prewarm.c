@@ -161,19 +161,22 @@ static int64
 load_columns(Client *client, const Job *job, int first, int count)
 {
 	Oid named = RelationGetRelid(job->relation);
-	ColumnSpec columns[COLUMNS_AT_A_TIME];
-	Source source = {.client = client, .columns = columns, .ncolumns = count};
+	ColumnSpec *columns = palloc(sizeof(ColumnSpec) * count * TYPES_MAX_WORDS);
+	Source source = {.client = client, .columns = columns};
 	ListCell *cell;
 
 	client_add_one(client, ProtoQuery)->ndictionaries = count;
 	for (int i = 0; i < count; i++)
 	{
 		int attnum = list_nth_int(job->attnums, first + i);
-		Oid type = TupleDescAttr(RelationGetDescr(job->relation), attnum - 1)->atttypid;
+		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(job->relation), attnum - 1);
+		ColumnSpec column = {.attnum = attnum, .type = attribute->atttypid, .scale = types_scale(attribute->atttypid, attribute->atttypmod)};
+		const DeviceType *held = types_held(column.type, column.scale);
 
-		columns[i] = (ColumnSpec){attnum, type,
-								  types_find(type)->form == FORM_CODED ? i : SPEC_NO_DICTIONARY};
-		coder_add_name(client, named, attnum);
+		column.dictionary = held->form == FORM_CODED ? i : SPEC_NO_DICTIONARY;
+		for (; column.part < types_words(held); column.part++)
+			columns[source.ncolumns++] = column;
+		coder_add_name(client, &(DictionarySpec){.relid = named, .attnum = attnum, .enum_type = types_enum(column.type)});
 	}
 	if (client_call(client, PROTO_QUERY_BEGIN) != PROTO_OK)
 		return 0;

@@ -1,6 +1,6 @@
 /*
  * views.c
- *	  The functions behind gpujoin_stats, gpujoin_devices and gpujoin_resident.
+ *	  The functions behind gpujoin_stats, gpujoin_devices, gpujoin_resident and gpujoin_functions.
  */
 #include "postgres.h"
 
@@ -11,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "client.h"
+#include "codegen/functions.h"
 #include "settings.h"
 #include "shared.h"
 
@@ -18,6 +19,7 @@ PG_FUNCTION_INFO_V1(gpujoin_require_preload);
 PG_FUNCTION_INFO_V1(gpujoin_stats);
 PG_FUNCTION_INFO_V1(gpujoin_devices);
 PG_FUNCTION_INFO_V1(gpujoin_resident);
+PG_FUNCTION_INFO_V1(gpujoin_functions);
 
 Datum
 gpujoin_require_preload(PG_FUNCTION_ARGS)
@@ -113,5 +115,22 @@ Datum
 gpujoin_resident(PG_FUNCTION_ARGS)
 {
 	client_with(list_resident, start_rows(fcinfo));
+	return 0;
+}
+
+static void
+add_function(Oid function, const char *way, void *argument)
+{
+	const ReturnSetInfo *rows = argument;
+	Datum values[] = {ObjectIdGetDatum(function), CStringGetTextDatum(way)};
+	bool nulls[lengthof(values)] = {0};
+
+	tuplestore_putvalues(rows->setResult, rows->setDesc, values, nulls);
+}
+
+Datum
+gpujoin_functions(PG_FUNCTION_ARGS)
+{
+	functions_list(add_function, start_rows(fcinfo));
 	return 0;
 }

@@ -24,6 +24,21 @@ extern bool codegen_check_expr(PlannerInfo *root, Expr *expr, Verdict *verdict);
 extern bool codegen_check_group_key(PlannerInfo *root, Expr *key, Verdict *verdict);
 extern bool codegen_check_aggregate(PlannerInfo *root, Aggref *aggregate, Verdict *verdict);
 
+/* Are the values that share a group in all ways the same?  Then the key can be a finer one. */
+extern bool codegen_check_exact_key(PlannerInfo *root, Expr *key, Verdict *verdict);
+
+/* For a min or max that the backend takes over groups, what those must be keyed by; else NULL. */
+extern Expr *codegen_extreme_key(const Aggref *aggregate);
+
+extern int codegen_group_key_words(const Pipeline *agg);
+extern int codegen_join_key_words(const JoinKey *key);
+
+/* Is it the same for every row, and can the backend evaluate it before any is read? */
+extern bool codegen_is_operand(PlannerInfo *root, Expr *expr);
+
+/* For the top of a plan. */
+extern bool codegen_check_ranking(const Pipeline *top, const Ranking *ranking);
+
 /* For an expression over the keys and aggregates of "agg", computed on the device. */
 extern bool codegen_check_over_groups(const Pipeline *agg, Expr *expr, Verdict *verdict);
 

@@ -4,7 +4,11 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
 
 #include "codegen/generator.h"
 
@@ -83,6 +87,15 @@ boolean_test_code(ExprGen *gen, BooleanTest *test)
 					kind == IS_TRUE || kind == IS_NOT_TRUE ? "gj_true" : "gj_false", operand);
 }
 
+/* A value that the device can hold, and that is null when this one is. */
+static Expr *
+null_witness(Expr *expr)
+{
+	if (exprType((Node *) expr) != JSONBOID)
+		return expr;
+	return (Expr *) makeFuncExpr(F_JSONB_TYPEOF, TEXTOID, list_make1(expr), DEFAULT_COLLATION_OID, InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
 char *
 conditional_code(ExprGen *gen, Expr *expr)
 {
@@ -98,7 +111,7 @@ conditional_code(ExprGen *gen, Expr *expr)
 		case T_NullTest:
 			return psprintf("gj_bool(%s%s.null)",
 							((NullTest *) expr)->nulltesttype == IS_NULL ? "" : "!",
-							expr_code(gen, ((NullTest *) expr)->arg));
+							expr_code(gen, null_witness(((NullTest *) expr)->arg)));
 		case T_BooleanTest:
 			return boolean_test_code(gen, (BooleanTest *) expr);
 		case T_CaseExpr:

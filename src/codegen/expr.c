@@ -8,10 +8,8 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "codegen/generator.h"
 
@@ -50,131 +48,25 @@ expr_null(Oid type)
 	return psprintf("gj_null<%s>()", types_carrier(type)->name);
 }
 
-static const DeviceFunction *
-find_function(ExprGen *gen, Oid oid)
-{
-	const DeviceFunction *function = functions_find(oid);
-
-	if (function == NULL)
-		expr_decline(gen, "function %s", get_func_name(oid));
-	return function;
-}
-
-/* The operands, separated by commas.  "call" is NULL unless it is an operator's. */
 static char *
-operands(ExprGen *gen, const DeviceFunction *function, const OpExpr *call, List *args)
+column_code(ExprGen *gen, Expr *column, const Var *var, const DeviceType *type)
 {
-	char *code = NULL;
-	ListCell *cell;
-
-	if (function->traits & FUNCTION_ON_CODES)
-	{
-		Expr *left = text_comparable(gen, call, linitial(args));
-		Expr *right = text_comparable(gen, call, lsecond(args));
-		int dictionary = text_meeting_place(gen, left, gen, right);
-
-		code = text_in_dictionary(gen, left, dictionary);
-		return psprintf("%s, %s", code, text_in_dictionary(gen, right, dictionary));
-	}
-	foreach(cell, args)
-	{
-		char *operand = expr_code(gen, lfirst(cell));
-
-		code = code == NULL ? operand : psprintf("%s, %s", code, operand);
-	}
-	return code;
-}
-
-static char *
-function_code(ExprGen *gen, FuncExpr *call)
-{
-	const DeviceFunction *function = find_function(gen, call->funcid);
-	OpExpr as_operator = {.opfuncid = call->funcid, .inputcollid = call->inputcollid};
-
-	if (function == NULL)
-		return "";
-	return psprintf("%s(t, %s)", function->name, operands(gen, function, &as_operator, call->args));
-}
-
-/* An OpExpr, or one of the nodes that share its structure. */
-static char *
-operator_code(ExprGen *gen, OpExpr *call)
-{
-	const DeviceFunction *function;
-	char *arguments;
-
-	set_opfuncid(call);
-	function = find_function(gen, call->opfuncid);
-	if (function == NULL)
-		return "";
-	if (IsA(call, NullIfExpr) && (function->traits & FUNCTION_ON_CODES))
-		return expr_decline(gen, "NULLIF of several text columns");
-
-	arguments = operands(gen, function, call, call->args);
-	if (IsA(call, OpExpr))
-		return psprintf("%s(t, %s)", function->name, arguments);
-	return psprintf("%s(%s, GJ_OPERATOR(%s))",
-					IsA(call, DistinctExpr) ? "gj_distinct" : "gj_nullif", arguments,
-					function->name);
-}
-
-/* x op ANY (ARRAY[a, b]) is x op a OR x op b. */
-static Expr *
-expand_quantified(const ScalarArrayOpExpr *quantified, const ArrayExpr *array)
-{
-	List *comparisons = NIL;
-	ListCell *cell;
-
-	foreach(cell, array->elements)
-		comparisons = lappend(comparisons, make_opclause(quantified->opno, BOOLOID, false,
-														 linitial(quantified->args), lfirst(cell),
-														 InvalidOid, quantified->inputcollid));
-	return makeBoolExpr(quantified->useOr ? OR_EXPR : AND_EXPR, comparisons, -1);
-}
-
-static char *
-quantified_code(ExprGen *gen, ScalarArrayOpExpr *quantified)
-{
-	Expr *array = lsecond(quantified->args);
-	Oid element = get_base_element_type(exprType((Node *) array));
-	const DeviceFunction *function;
-	const DeviceType *type = types_find(element);
-	char *value;
-	int arg;
-
-	set_sa_opfuncid(quantified);
-	function = find_function(gen, quantified->opfuncid);
-	if (function == NULL)
-		return "";
-	if (type == NULL || type->form == FORM_CODED || !operand_is_evaluable(gen, array))
-	{
-		if (IsA(array, ArrayExpr) && !((ArrayExpr *) array)->multidims &&
-			((ArrayExpr *) array)->elements != NIL)
-			return expr_code(gen, expand_quantified(quantified, (ArrayExpr *) array));
-		return expr_decline(gen, "ANY or ALL over this array");
-	}
-
-	value = expr_code(gen, linitial(quantified->args));
-	arg = operand_add(gen, ARG_ARRAY, array, element, SPEC_NO_DICTIONARY);
-	if (type->form != FORM_FLOAT &&
-		(function->traits & (quantified->useOr ? FUNCTION_EQUALITY : FUNCTION_INEQUALITY)))
-		return psprintf("%s(gj_in(%s, gj_array(t, %d)))", quantified->useOr ? "" : "gj_not", value,
-						arg);
-	return psprintf("gj_quantified<%s, %s>(%s, gj_array(t, %d), GJ_OPERATOR(%s))",
-					quantified->useOr ? "true" : "false", type->name, value, arg, function->name);
+	if (var->varattno <= 0)
+		return expr_decline(gen, "a system column");
+	if (type->form == FORM_CODED)
+		text_check_column(gen, column);
+	return leaf_code(gen, column);
 }
 
 static char *
 node_code(ExprGen *gen, Expr *expr, const DeviceType *type)
 {
+	const Var *var = recipe_find(expr, NULL);
+
+	if (var != NULL)
+		return column_code(gen, expr, var, type);
 	switch (nodeTag(expr))
 	{
-		case T_Var:
-			if (((Var *) expr)->varattno <= 0)
-				return expr_decline(gen, "a system column");
-			if (type->form == FORM_CODED)
-				text_check_column(gen, (Var *) expr);
-			return leaf_code(gen, expr);
 		case T_PlaceHolderVar:
 			return leaf_code(gen, expr);
 		case T_Const:
@@ -184,13 +76,11 @@ node_code(ExprGen *gen, Expr *expr, const DeviceType *type)
 			return psprintf("GjVal<%s>(%s)", type->name,
 							expr_code(gen, ((RelabelType *) expr)->arg));
 		case T_FuncExpr:
-			return function_code(gen, (FuncExpr *) expr);
 		case T_OpExpr:
 		case T_DistinctExpr:
 		case T_NullIfExpr:
-			return operator_code(gen, (OpExpr *) expr);
 		case T_ScalarArrayOpExpr:
-			return quantified_code(gen, (ScalarArrayOpExpr *) expr);
+			return call_code(gen, expr);
 		case T_SubPlan:
 			return set_code(gen, (SubPlan *) expr);
 		default:
@@ -214,7 +104,13 @@ expr_code(ExprGen *gen, Expr *expr)
 
 	gen->depth++;
 	if (gen->over != NULL)
-		code = groups_try_read(gen, expr);
+		code = finals_try_read(gen, expr);
+
+	/* In an arm that is not taken, an operand's error would be a needless fallback. */
+	if (code == NULL && gen->optional == 0 && operand_is_evaluable(gen, expr))
+		code = operand_code(gen, expr);
+	if (code == NULL)
+		code = strings_try(gen, expr);
 	if (code == NULL)
 		code = text_try_lookup(gen, expr);
 	if (code == NULL)
@@ -258,19 +154,4 @@ codegen_check_expr(PlannerInfo *root, Expr *expr, Verdict *verdict)
 	expr_code(&gen, expr);
 	*verdict = gen.verdict;
 	return verdict->declined == NULL;
-}
-
-OpExpr *
-codegen_equality(Expr *clause, bool *nulls_match)
-{
-	const DeviceFunction *function;
-	OpExpr *equality;
-
-	*nulls_match = is_notclause(clause) && IsA(get_notclausearg(clause), DistinctExpr);
-	if (!*nulls_match && !IsA(clause, OpExpr))
-		return NULL;
-	equality = (OpExpr *) (*nulls_match ? get_notclausearg(clause) : clause);
-	set_opfuncid(equality);
-	function = functions_find(equality->opfuncid);
-	return function != NULL && (function->traits & FUNCTION_EQUALITY) ? equality : NULL;
 }

@@ -30,6 +30,25 @@ typedef struct StageField
 	Field field;
 } StageField;
 
+/* A key as words that are equal exactly when the values are. */
+typedef struct KeyLayout
+{
+	OutputKind kind;
+	int words;
+	int scale; /* if it is a decimal */
+} KeyLayout;
+
+/* What is known of a numeric expression's finite values.  SHAPE_UNKNOWN is larger than any bound. */
+typedef struct Shape
+{
+	int digits; /* before the point, at most */
+	int scale;	/* at most */
+	bool uniform; /* all have just that scale */
+	bool divides; /* so most have 16 digits or more */
+} Shape;
+
+#define SHAPE_UNKNOWN 1000
+
 typedef struct StageGen
 {
 	StageSpec spec; /* must be first */
@@ -50,6 +69,8 @@ typedef struct StageGen
 	bool is_set;
 	List *fields;
 	Field next_flag;
+	const Ranking *ranking;
+	bool copies_groups; /* its rows are those of its source, and then any rank */
 
 	/* A sink of groups. */
 	const Pipeline *agg;
@@ -78,6 +99,26 @@ extern const DeviceType *expr_type(ExprGen *gen, Expr *expr);
 extern char *expr_null(Oid type);
 extern char *expr_conjunction(ExprGen *gen, List *quals);
 
+/* call.c */
+typedef char *(*OperandCoder)(ExprGen *gen, const DeviceFunction *function, Expr *operand);
+
+extern char *call_expand(ExprGen *gen, const DeviceFunction *function, List *args, OperandCoder coder);
+extern char *call_code(ExprGen *gen, Expr *call);
+
+/* units.c */
+extern const char *units_name(const DeviceFunction *function, const Expr *unit);
+extern Shape units_shape(const DeviceFunction *function, const Expr *unit);
+
+/* shape.c */
+extern Shape shape_of(const Expr *numeric);
+
+/* keys.c */
+extern KeyLayout keys_group_layout(PlannerInfo *root, Expr *key);
+extern char *keys_value_code(KeyLayout layout, const char *value);
+extern char *keys_group_code(ExprGen *gen, Expr *key);
+extern char *keys_join_code(ExprGen *gen, const StageGen *table, bool inner_side);
+extern void keys_check_equality(ExprGen *gen, Expr *key);
+
 /* conditional.c */
 extern char *conditional_code(ExprGen *gen, Expr *expr);
 
@@ -85,22 +126,32 @@ extern char *conditional_code(ExprGen *gen, Expr *expr);
 extern Expr *text_strip(Expr *expr);
 extern bool text_is_coded(Expr *expr);
 extern int text_dictionary(ExprGen *gen, Expr *expr);
-extern int text_column_dictionary(QueryGen *query, const Pipeline *source, const Var *var);
+extern int text_column_dictionary(QueryGen *query, const Pipeline *source, Expr *column);
+extern double text_estimate_entries(PlannerInfo *root, Expr *column);
+extern bool text_is_deterministic(Oid collation);
 extern char *text_try_lookup(ExprGen *gen, Expr *expr);
 extern char *text_in_dictionary(ExprGen *gen, Expr *expr, int dictionary);
 extern Expr *text_comparable(ExprGen *gen, const OpExpr *comparison, Expr *operand);
 extern int text_meeting_place(ExprGen *left_gen, Expr *left, ExprGen *right_gen, Expr *right);
 extern bool text_prefers_heap(PlannerInfo *root, Var *var);
-extern void text_check_column(ExprGen *gen, Var *var);
+extern void text_check_column(ExprGen *gen, Expr *column);
+
+/* strings.c */
+extern char *strings_try(ExprGen *gen, Expr *expr);
+extern bool strings_is_short(PlannerInfo *root, Expr *expr);
+extern char *strings_code(ExprGen *gen, Expr *text);
 
 /* operand.c */
 extern bool operand_may_run_subquery(const ExprGen *gen);
 extern bool operand_is_evaluable(const ExprGen *gen, Expr *expr);
-extern int operand_add(ExprGen *gen, ArgKind kind, Expr *expr, Oid type, int dictionary);
+extern int operand_add(ExprGen *gen, ArgSpec arg, Expr *expr);
+extern int operand_keep(QueryGen *query, List *exprs);
 extern char *operand_code(ExprGen *gen, Expr *expr);
 
 /* leaf.c */
 extern char *leaf_code(ExprGen *gen, Expr *leaf);
+extern int leaf_scale(const Expr *leaf);
+extern char *leaf_field_code(Oid type, int scale, const char *row, Field field);
 extern const Pipeline *leaf_source(const Pipeline *pipeline, int relid);
 extern Expr *leaf_subquery_output(const Pipeline *subquery, const Var *var);
 
@@ -118,14 +169,22 @@ extern SpecArray stage_store(QueryGen *query, const void *items, size_t item_siz
 
 /* rows.c */
 extern Field rows_field(StageGen *stage, Expr *expr);
-extern char *rows_key_code(ExprGen *gen, const StageGen *table, bool inner_side);
 extern char *rows_sink(StageGen *stage);
 
 /* groups.c */
 extern StageGen *groups_create_stage(QueryGen *query, const Pipeline *agg);
-extern OutputSpec groups_output(StageGen *stage, Expr *expr);
-extern char *groups_try_read(ExprGen *gen, Expr *expr);
-extern char *groups_expr_code(ExprGen *gen, Expr *expr);
+extern OutputSpec groups_describe(const Pipeline *agg, StageGen *stage, Expr *expr);
 extern char *groups_sink(StageGen *stage);
+extern SpecArray groups_store_empty(StageGen *stage);
+
+/* states.c */
+extern OutputSpec states_output(StageGen *stage, const Aggref *aggregate);
+extern OutputSpec states_sample(StageGen *stage, Expr *expr);
+extern int states_key_marks(StageGen *stage, Expr *key, OutputKind kind);
+extern char *states_code(ExprGen *gen);
+
+/* finals.c */
+extern char *finals_try_read(ExprGen *gen, Expr *expr);
+extern char *finals_expr_code(ExprGen *gen, Expr *expr);
 
 #endif

@@ -1,6 +1,8 @@
 /*
  * leaf.c
  *	  Code that reads a column or a placeholder, wherever in the stage it comes from.
+ *
+ * What a Recipe makes of a column is a column too.
  */
 #include "postgres.h"
 
@@ -29,30 +31,73 @@ leaf_subquery_output(const Pipeline *subquery, const Var *var)
 bool
 codegen_same_leaf(const Expr *a, const Expr *b)
 {
-	if (IsA(a, Var) && IsA(b, Var))
-		return ((const Var *) a)->varno == ((const Var *) b)->varno &&
-			   ((const Var *) a)->varattno == ((const Var *) b)->varattno;
+	Recipe a_recipe;
+	Recipe b_recipe;
+	const Var *a_var = recipe_find(a, &a_recipe);
+	const Var *b_var = recipe_find(b, &b_recipe);
+
+	if (a_var != NULL && b_var != NULL)
+		return a_var->varno == b_var->varno && a_var->varattno == b_var->varattno && recipe_equal(&a_recipe, &b_recipe);
 	if (IsA(a, PlaceHolderVar) && IsA(b, PlaceHolderVar))
 		return ((const PlaceHolderVar *) a)->phid == ((const PlaceHolderVar *) b)->phid;
 	return equal(a, b);
+}
+
+/* At which it is held as a decimal, or TYPES_NO_SCALE. */
+int
+leaf_scale(const Expr *leaf)
+{
+	return types_scale(exprType((const Node *) leaf), exprTypmod((const Node *) leaf));
+}
+
+/* From a value as it is held to one that can be computed with. */
+static char *
+unpacked(const DeviceType *held, int scale, char *code)
+{
+	if (held->form == FORM_DECIMAL)
+		return psprintf("gj_from_decimal(t, %s, %d)", code, scale);
+	return held->form == FORM_NUMERIC ? psprintf("gj_to_numeric(t, %s)", code) : code;
+}
+
+char *
+leaf_field_code(Oid type, int scale, const char *row, Field field)
+{
+	const DeviceType *held = types_held(type, scale);
+
+	return unpacked(held, scale, psprintf("gj_field<%s>(%s, %d, %d, %d)", held->name, row, field.cell, field.flags, field.bit));
 }
 
 static char *
 column_code(ExprGen *gen, Expr *leaf, int attnum)
 {
 	StageGen *stage = gen->stage;
-	ColumnSpec column = {attnum, exprType((Node *) leaf), text_dictionary(gen, leaf)};
+	const ColumnSpec *known = (ColumnSpec *) stage->columns.data;
+	ColumnSpec column = {.attnum = attnum, .type = exprType((Node *) leaf), .scale = leaf_scale(leaf), .dictionary = text_dictionary(gen, leaf)};
+	const DeviceType *held = types_held(column.type, column.scale);
 	uint32 number = 0;
 
+	recipe_find(leaf, &column.recipe);
 	while (number < stage->spec.shape.ncolumns &&
-		   ((ColumnSpec *) stage->columns.data)[number].attnum != attnum)
+		   (known[number].attnum != attnum || !recipe_equal(&known[number].recipe, &column.recipe)))
 		number++;
 	if (number == stage->spec.shape.ncolumns)
 	{
-		appendBinaryStringInfo(&stage->columns, (char *) &column, sizeof(column));
-		stage->spec.shape.ncolumns++;
+		for (; column.part < types_words(held); column.part++)
+			appendBinaryStringInfo(&stage->columns, (char *) &column, sizeof(column));
+		stage->spec.shape.ncolumns += column.part;
 	}
-	return psprintf("gj_column<%s>(t, r, %u)", types_carrier(column.type)->name, number);
+	return unpacked(held, column.scale,
+					psprintf("%s<%s>(t, r, %u)", types_words(held) > 1 ? "gj_wide_column" : "gj_column", held->name, number));
+}
+
+static char *
+series_code(ExprGen *gen, Expr *leaf)
+{
+	ArgSpec arg = {.kind = ARG_PARAMETER, .type = exprType((Node *) leaf)};
+	int first = operand_add(gen, arg, linitial(gen->stage->source->bounds));
+
+	return psprintf("gj_series<%s>(t, r, %d, %d)", types_find(arg.type)->name, first,
+					operand_add(gen, arg, lthird(gen->stage->source->bounds)));
 }
 
 /* A placeholder is computed where it is needed, as it would have been at "level". */
@@ -73,20 +118,25 @@ static char *
 source_code(ExprGen *gen, Expr *leaf)
 {
 	const Pipeline *source = gen->stage->source;
+	Var *var = recipe_find(leaf, NULL);
 	ListCell *cell;
 
 	if (source->kind == PIPELINE_INPUT)
 	{
 		foreach(cell, source->target)
-			if (codegen_same_leaf(lfirst(cell), leaf))
+			if (codegen_same_leaf(lfirst(cell), var != NULL ? &var->xpr : leaf))
 				return column_code(gen, leaf, foreach_current_index(cell) + 1);
 		return expr_decline(gen, "a column that its input does not return");
 	}
-	if (IsA(leaf, PlaceHolderVar))
+	if (var == NULL)
 		return placeholder_code(gen, (PlaceHolderVar *) leaf, 0);
 	if (source->kind == PIPELINE_SCAN)
-		return column_code(gen, leaf, ((Var *) leaf)->varattno);
-	return groups_expr_code(gen, leaf_subquery_output(source, (Var *) leaf));
+		return column_code(gen, leaf, var->varattno);
+	if (source->kind == PIPELINE_SERIES)
+		return series_code(gen, leaf);
+	if (&var->xpr != leaf)
+		return expr_decline(gen, "jsonb that a subquery computes");
+	return finals_expr_code(gen, leaf_subquery_output(source, var));
 }
 
 static char *
@@ -100,9 +150,7 @@ inner_code(ExprGen *gen, Expr *leaf, int join)
 {
 	Field field = rows_field(gen->stage->inner[join], leaf);
 	char *row = join == gen->level ? "inner" : psprintf("gj_inner_row(t, r, %d)", join);
-	char *code =
-		psprintf("gj_field<%s>(%s, %d, %d, %d)", types_carrier(exprType((Node *) leaf))->name, row,
-				 field.cell, field.flags, field.bit);
+	char *code = leaf_field_code(exprType((Node *) leaf), leaf_scale(leaf), row, field);
 
 	if (join < gen->level && GJ_JOIN_KEEPS_OUTER(gen->stage->joins[join]->join_kind))
 		return null_if(psprintf("r.inner[%d] == GJ_NONE", join), leaf, code);
@@ -114,6 +162,7 @@ char *
 leaf_code(ExprGen *gen, Expr *leaf)
 {
 	StageGen *stage = gen->stage;
+	const Var *var = recipe_find(leaf, NULL);
 	Relids needs;
 	int level = 0;
 	char *code;
@@ -124,8 +173,7 @@ leaf_code(ExprGen *gen, Expr *leaf)
 		return source_code(gen, leaf);
 
 	/* Find the first step after which the row has the value. */
-	needs = IsA(leaf, Var)
-				? bms_make_singleton(((Var *) leaf)->varno)
+	needs = var != NULL ? bms_make_singleton(var->varno)
 				: compat_placeholder_info(gen->root, (PlaceHolderVar *) leaf)->ph_eval_at;
 	while (
 		!bms_is_subset(needs, (level == 0 ? stage->source : stage->joins[level - 1])->rel->relids))

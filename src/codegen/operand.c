@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "codegen/generator.h"
+#include "codegen/numerics.h"
 
 static bool
 is_plain_type(Oid type)
@@ -22,8 +23,7 @@ is_plain_type(Oid type)
 
 	if (OidIsValid(element))
 		type = element;
-	return type < FirstGenbkiObjectId && (types_find(type) != NULL || type == NUMERICOID ||
-										  type == INTERVALOID || type == NAMEOID);
+	return type < FirstGenbkiObjectId && (types_find(type) != NULL || type == NAMEOID);
 }
 
 /* Is it in no arm, and is there no condition without columns that might guard it? */
@@ -116,22 +116,65 @@ operand_is_evaluable(const ExprGen *gen, Expr *expr)
 	return !cannot_evaluate((Node *) expr, unconstify(ExprGen *, gen));
 }
 
-/* Returns the argument's number. */
+bool
+codegen_is_operand(PlannerInfo *root, Expr *expr)
+{
+	return operand_is_evaluable(&(ExprGen){.root = root}, expr);
+}
+
+/* Puts expressions among the node's own.  Returns the number of the first. */
 int
-operand_add(ExprGen *gen, ArgKind kind, Expr *expr, Oid type, int dictionary)
+operand_keep(QueryGen *query, List *exprs)
+{
+	query->result.exprs = list_concat(query->result.exprs, exprs);
+	return list_length(query->result.exprs) - list_length(exprs);
+}
+
+/* Only what is dear to make is shared, so that a kernel's source does not depend on which constants are equal. */
+static const ArgSpec *
+find_twin(const StageGen *stage, const ArgSpec *arg, const Expr *expr)
+{
+	const ArgSpec *known = (const ArgSpec *) stage->args.data;
+
+	for (; arg->kind >= ARG_ZONE && (const char *) known < stage->args.data + stage->args.len; known++)
+		if (known->kind == arg->kind && known->dictionary == arg->dictionary &&
+			equal(known->expr == SPEC_NO_EXPR ? NULL : list_nth(stage->query->result.exprs, known->expr), expr))
+			return known;
+	return NULL;
+}
+
+/* Fills in where the argument and its expression, if any, are.  Returns the former. */
+int
+operand_add(ExprGen *gen, ArgSpec arg, Expr *expr)
 {
 	StageGen *stage = gen->stage;
-	List **exprs;
-	ArgSpec arg;
+	const ArgSpec *twin;
 
 	if (stage == NULL)
 		return 0;
-	exprs = &stage->query->result.exprs;
-	arg = (ArgSpec){kind, (int) stage->spec.shape.nargs, list_length(*exprs), type, dictionary};
-	*exprs = lappend(*exprs, expr);
+	if ((twin = find_twin(stage, &arg, expr)) != NULL)
+		return twin->arg;
+	arg.arg = (int) stage->spec.shape.nargs;
+	arg.expr = expr == NULL ? SPEC_NO_EXPR : operand_keep(stage->query, list_make1(expr));
 	appendBinaryStringInfo(&stage->args, (char *) &arg, sizeof(arg));
-	stage->spec.shape.nargs += kind == ARG_PARAMETER ? 2 : 1;
+	stage->spec.shape.nargs += (arg.kind <= ARG_PARAMETER ? types_words(types_held(arg.type, arg.scale)) : 1) +
+							   (arg.kind == ARG_PARAMETER || arg.kind == ARG_STRINGS);
 	return arg.arg;
+}
+
+/* A constant's scale is part of the source, so that the compiler knows those of the results. */
+static char *
+numeric_constant_code(ExprGen *gen, Const *constant)
+{
+	GjNumeric value = numerics_unpack(constant->constvalue);
+	ArgSpec arg = {.kind = ARG_CONSTANT, .type = NUMERICOID, .scale = value.scale};
+
+	if (value.kind == GJ_TOO_WIDE)
+		return expr_decline(gen, "a numeric with this many digits");
+	if (numerics_digit_count(value) <= TYPES_DECIMAL_DIGITS)
+		return psprintf("gj_from_decimal(t, gj_constant<gj_i64>(t, %d), %d)", operand_add(gen, arg, &constant->xpr), arg.scale);
+	arg.scale = TYPES_NO_SCALE;
+	return psprintf("gj_constant<GjNumeric>(t, %d)", operand_add(gen, arg, &constant->xpr));
 }
 
 /* Text comes out in the common dictionary. */
@@ -140,12 +183,13 @@ operand_code(ExprGen *gen, Expr *expr)
 {
 	const DeviceType *type = expr_type(gen, expr);
 	bool constant = IsA(expr, Const);
+	ArgSpec arg = {.kind = constant ? ARG_CONSTANT : ARG_PARAMETER, .type = type->oid, .scale = TYPES_NO_SCALE};
 
 	if (constant && ((Const *) expr)->constisnull)
 		return expr_null(type->oid);
+	if (constant && type->form == FORM_NUMERIC)
+		return numeric_constant_code(gen, (Const *) expr);
 	if (!operand_is_evaluable(gen, expr))
 		return expr_decline(gen, "the result of a subquery that may not be needed");
-	return psprintf("%s<%s>(t, %d)", constant ? "gj_constant" : "gj_parameter", type->name,
-					operand_add(gen, constant ? ARG_CONSTANT : ARG_PARAMETER, expr, type->oid,
-								SPEC_NO_DICTIONARY));
+	return psprintf("%s<%s>(t, %d)", constant ? "gj_constant" : "gj_parameter", type->name, operand_add(gen, arg, expr));
 }

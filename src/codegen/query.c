@@ -51,7 +51,7 @@ row_output(StageGen *stage, Expr *expr, Relids fetched)
 {
 	ExprGen gen = stage_context(stage, (int) stage->spec.shape.nprobes);
 	OutputSpec output = {
-		.kind = OUTPUT_FIELD, .type = exprType((Node *) expr), .dictionary = SPEC_NO_DICTIONARY};
+		.kind = OUTPUT_FIELD, .type = exprType((Node *) expr), .scale = leaf_scale(expr), .dictionary = SPEC_NO_DICTIONARY};
 
 	if (IsA(expr, Var) && bms_is_member(((Var *) expr)->varno, fetched))
 	{
@@ -68,26 +68,62 @@ row_output(StageGen *stage, Expr *expr, Relids fetched)
 }
 
 static void
-describe_outputs(QueryGen *query, QuerySpec *spec, const Pipeline *top, List *outputs)
+describe_rows(QueryGen *query, QuerySpec *spec, const Pipeline *top, List *outputs)
 {
-	bool aggregates = top->kind == PIPELINE_AGG;
-	StageGen *stage =
-		aggregates ? groups_create_stage(query, top) : stage_create(query, top, PROTO_SINK_RESULT);
-	Relids fetched = aggregates ? NULL : codegen_fetched_tables(top, outputs);
+	StageGen *stage = stage_create(query, top, PROTO_SINK_RESULT);
+	Relids fetched = codegen_fetched_tables(top, outputs);
 	OutputSpec *specs = palloc(list_length(outputs) * sizeof(OutputSpec));
 	FetchSpec *fetches = palloc(bms_num_members(fetched) * sizeof(FetchSpec));
 	int nfetches = 0;
 	ListCell *cell;
 
 	foreach(cell, outputs)
-		specs[foreach_current_index(cell)] = aggregates ? groups_output(stage, lfirst(cell))
-														: row_output(stage, lfirst(cell), fetched);
+		specs[foreach_current_index(cell)] = row_output(stage, lfirst(cell), fetched);
 	for (int relid = -1; (relid = bms_next_member(fetched, relid)) >= 0;)
 		fetches[nfetches++] = describe_fetch(stage, relid);
 
 	spec->outputs =
 		stage_store(query, specs, sizeof(OutputSpec), list_length(outputs) * sizeof(OutputSpec));
 	spec->fetches = stage_store(query, fetches, sizeof(FetchSpec), nfetches * sizeof(FetchSpec));
+}
+
+/* To hold groups back on the device takes a second stage, which reads them as it would a subquery's. */
+static StageGen *
+create_group_stages(QueryGen *query, const Pipeline *agg)
+{
+	Pipeline *source;
+	StageGen *sieve;
+
+	if (agg->quals == NIL && agg->ranking == NULL)
+		return groups_create_stage(query, agg);
+	source = palloc(sizeof(Pipeline));
+	*source = (Pipeline){.kind = PIPELINE_SUBQUERY, .root = agg->root, .rel = agg->rel, .rows = agg->groups, .outer = unconstify(Pipeline *, agg)};
+	sieve = stage_create(query, source, PROTO_SINK_RESULT);
+	sieve->copies_groups = true;
+	sieve->spec.shape.width = sieve->groups->spec.shape.width;
+	return sieve->groups;
+}
+
+static void
+describe_groups(QueryGen *query, QuerySpec *spec, const Pipeline *agg, List *outputs)
+{
+	StageGen *stage = create_group_stages(query, agg);
+	OutputSpec *specs = palloc(list_length(outputs) * sizeof(OutputSpec));
+	int nkeys = list_length(agg->coarse_keys);
+	CoarseKeySpec *keys = palloc(nkeys * sizeof(CoarseKeySpec));
+	int first_key = operand_keep(query, agg->coarse_keys);
+	ListCell *cell;
+
+	foreach(cell, outputs)
+		specs[foreach_current_index(cell)] = groups_describe(agg, stage, lfirst(cell));
+	for (int i = 0; i < nkeys; i++)
+		keys[i] = (CoarseKeySpec){first_key + i, list_nth_oid(agg->coarse_orders, i)};
+
+	spec->outputs =
+		stage_store(query, specs, sizeof(OutputSpec), list_length(outputs) * sizeof(OutputSpec));
+	spec->empty_groups = groups_store_empty(stage);
+	spec->coarse_keys = stage_store(query, keys, sizeof(CoarseKeySpec), nkeys * sizeof(CoarseKeySpec));
+	spec->merges = stage_store(query, stage->merges.data, 1, stage->merges.len);
 }
 
 /* Each element of the list starts with an item of the array. */
@@ -107,12 +143,20 @@ Generated
 codegen_query(const Pipeline *top, List *outputs, List *inputs)
 {
 	QueryGen query = {.inputs = inputs};
-	QuerySpec spec = {0};
+	QuerySpec spec = {.limit = SPEC_NO_EXPR};
 
 	initStringInfo(&query.spec);
 	appendStringInfoSpaces(&query.spec, sizeof(QuerySpec));
 	text_column_dictionary(&query, NULL, NULL);
-	describe_outputs(&query, &spec, top, outputs);
+	if (top->kind == PIPELINE_AGG)
+		describe_groups(&query, &spec, top, outputs);
+	else
+		describe_rows(&query, &spec, top, outputs);
+	if (top->ranking != NULL)
+	{
+		((StageGen *) linitial(query.stages))->ranking = top->ranking;
+		spec.limit = operand_keep(&query, list_make2(top->ranking->limit, top->ranking->offset));
+	}
 
 	/* A stage is listed before all that it reads, and the list grows meanwhile. */
 	for (int i = 0; i < list_length(query.stages); i++)

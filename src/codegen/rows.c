@@ -24,29 +24,55 @@ rows_field(StageGen *stage, Expr *expr)
 		stage->next_flag = (Field){.flags = (int) (*width)++};
 	added = palloc(sizeof(StageField));
 	*added = (StageField){expr, {(int) *width, stage->next_flag.flags, stage->next_flag.bit++}};
-	*width += types_carrier(exprType((Node *) expr))->bytes > 4 ? 2 : 1;
+	*width += (types_held(exprType((Node *) expr), leaf_scale(expr))->bytes + 3) / 4;
 	stage->fields = lappend(stage->fields, added);
 	return added->field;
 }
 
-/* Statements that set "key" from one side of the table's join keys. */
-char *
-rows_key_code(ExprGen *gen, const StageGen *table, bool inner_side)
+static char *
+rank_code(ExprGen *gen, const Ranking *ranking)
 {
+	char *key = gen->stage->copies_groups ? finals_expr_code(gen, ranking->key) : expr_code(gen, ranking->key);
+
+	/* Rounding keeps the order, and only makes more ties. */
+	if (expr_type(gen, ranking->key)->form == FORM_NUMERIC)
+		key = psprintf("gj_numeric_to_float<double>(t, %s)", key);
+	return psprintf("\tGJ_FN static gj_u64 rank(GjThread &t, const Row &r) { return gj_rank(%s, %s, %s); }\n", key,
+					ranking->descending ? "true" : "false", ranking->nulls_first ? "true" : "false");
+}
+
+bool
+codegen_check_ranking(const Pipeline *top, const Ranking *ranking)
+{
+	const DeviceType *type = types_find(exprType((Node *) ranking->key));
+	Verdict verdict = {0};
+
+	return type != NULL && (type->form < FORM_CODED || type->form == FORM_NUMERIC) &&
+		   codegen_is_operand(top->root, ranking->limit) && codegen_is_operand(top->root, ranking->offset) &&
+		   (top->kind == PIPELINE_AGG ? codegen_check_over_groups(top, ranking->key, &verdict)
+									  : codegen_check_expr(top->root, ranking->key, &verdict)) &&
+		   verdict.nsets == 0;
+}
+
+static char *
+values_code(ExprGen *gen)
+{
+	const StageGen *stage = gen->stage;
 	StringInfoData code;
-	const ListCell *cell;
-	const ListCell *dictionary;
-	int word = 0;
+	ListCell *cell;
 
+	if (stage->copies_groups)
+		return psprintf("\t\trow.copy(gj_source_row(t, r, %1$u), %1$u);\n", stage->groups->spec.shape.width);
 	initStringInfo(&code);
-	forboth(cell, table->keys, dictionary, table->key_dictionaries)
+	foreach(cell, stage->fields)
 	{
-		const JoinKey *key = lfirst(cell);
-		Expr *operand = text_comparable(gen, key->equality, inner_side ? key->inner : key->outer);
+		const StageField *field = lfirst(cell);
+		char *value = leaf_code(gen, field->expr);
 
-		appendStringInfo(&code, "key.%s(%d, %s); ", key->nulls_match ? "set_nullable" : "set", word,
-						 text_in_dictionary(gen, operand, lfirst_int(dictionary)));
-		word += 1 + key->nulls_match;
+		if (leaf_scale(field->expr) != TYPES_NO_SCALE)
+			value = psprintf("gj_to_decimal(t, %s, %d)", value, leaf_scale(field->expr));
+		appendStringInfo(&code, "\t\trow.set(%d, %d, %d, %s);\n", field->field.cell,
+						 field->field.flags, field->field.bit, value);
 	}
 	return code.data;
 }
@@ -54,29 +80,22 @@ rows_key_code(ExprGen *gen, const StageGen *table, bool inner_side)
 char *
 rows_sink(StageGen *stage)
 {
-	const ProtoStage *shape = &stage->spec.shape;
+	ProtoStage *shape = &stage->spec.shape;
 	ExprGen gen = stage_context(stage, (int) shape->nprobes);
-	StringInfoData code;
-	ListCell *cell;
+	const char *key = keys_join_code(&gen, stage, true);
+	const char *values = values_code(&gen);
+	const char *rank = stage->ranking != NULL ? rank_code(&gen, stage->ranking) : "";
 
-	initStringInfo(&code);
-	appendStringInfo(
-		&code,
+	if (stage->ranking != NULL)
+		shape->width += 2;
+	stage_note_verdict(&gen);
+	return psprintf(
 		"struct Output\n{\n"
 		"\tstatic constexpr int keys = %u, width = %u;\n"
-		"\tstatic constexpr bool keeps_null_keys = %s, is_set = %s;\n"
+		"\tstatic constexpr bool keeps_null_keys = %s, is_set = %s, ranked = %s;\n"
 		"\tGJ_FN static void key(GjThread &t, const Row &r, GjKey<keys> &key) { %s}\n"
-		"\tGJ_FN static void values(GjThread &t, const Row &r, GjRowBuilder<width> &row)\n\t{\n",
+		"\tGJ_FN static void values(GjThread &t, const Row &r, GjRowBuilder<width> &row)\n\t{\n%s\t}\n"
+		"%s};\ntypedef GjRowSink<Output> OutputSink;\n",
 		shape->nkeys, shape->width, stage->keeps_null_keys ? "true" : "false",
-		stage->is_set ? "true" : "false", rows_key_code(&gen, stage, true));
-	foreach(cell, stage->fields)
-	{
-		const StageField *field = lfirst(cell);
-
-		appendStringInfo(&code, "\t\trow.set(%d, %d, %d, %s);\n", field->field.cell,
-						 field->field.flags, field->field.bit, leaf_code(&gen, field->expr));
-	}
-	appendStringInfoString(&code, "\t}\n};\ntypedef GjRowSink<Output> OutputSink;\n");
-	stage_note_verdict(&gen);
-	return code.data;
+		stage->is_set ? "true" : "false", stage->ranking != NULL ? "true" : "false", key, values, rank);
 }

@@ -14,8 +14,8 @@
 #include "codegen/generator.h"
 #include "settings.h"
 
-/* Each key has a null flag, beside the flag for all of them. */
-#define MAX_SET_KEYS 31
+/* Each word of a key has a null flag, beside the flag for all of them. */
+#define MAX_KEY_WORDS 31
 
 typedef struct Outputs
 {
@@ -88,7 +88,7 @@ create_key(ExprGen *gen, Expr *clause, Outputs *outputs)
  * right only if it drops them, and if no join makes up for rows that are gone.
  */
 static bool
-can_split(const ExprGen *gen, const SubPlan *subplan, const Pipeline *set)
+can_split(const ExprGen *gen, const SubPlan *subplan)
 {
 	const Expr *qual = gen->qual;
 
@@ -97,7 +97,7 @@ can_split(const ExprGen *gen, const SubPlan *subplan, const Pipeline *set)
 			return false;
 	if (is_notclause(qual))
 		qual = get_notclausearg(qual);
-	return qual == &subplan->xpr && list_length(set->keys) == 1;
+	return qual == &subplan->xpr;
 }
 
 char *
@@ -107,6 +107,7 @@ set_code(ExprGen *gen, SubPlan *subplan)
 	Outputs outputs = {.subplan = subplan};
 	StageGen *inner;
 	ListCell *cell;
+	int words = 0;
 	int table;
 
 	if (subplan->subLinkType != ANY_SUBLINK || subplan->parParam != NIL ||
@@ -120,7 +121,7 @@ set_code(ExprGen *gen, SubPlan *subplan)
 	{
 		JoinKey *key = create_key(gen, lfirst(cell), &outputs);
 
-		if (key == NULL || list_length(join->keys) == MAX_SET_KEYS)
+		if (key == NULL || (words += codegen_join_key_words(key)) > MAX_KEY_WORDS)
 			return expr_decline(gen, "a subquery that is not compared for equality on the device");
 		join->keys = lappend(join->keys, key);
 	}
@@ -135,7 +136,7 @@ set_code(ExprGen *gen, SubPlan *subplan)
 	if (table == GJ_MAX_JOINS)
 		return expr_decline(gen, "this many joins");
 	inner = stage_add_table(gen->stage, join);
-	gen->stage->spec.shape.joins[table].splits = can_split(gen, subplan, join);
-	return psprintf("gj_in_set<%d>(t, %d, [&](auto &key) { %s})", list_length(join->keys), table,
-					rows_key_code(gen, inner, false));
+	gen->stage->spec.shape.joins[table].splits = words == 1 && can_split(gen, subplan);
+	return psprintf("gj_in_set<%d>(t, %d, [&](auto &key) { %s})", words, table,
+					keys_join_code(gen, inner, false));
 }

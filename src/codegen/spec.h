@@ -9,6 +9,7 @@
 #ifndef GPUJOIN_SPEC_H
 #define GPUJOIN_SPEC_H
 
+#include "codegen/recipe.h"
 #include "protocol/protocol.h"
 
 typedef struct SpecArray
@@ -23,11 +24,15 @@ typedef struct SpecArray
 #define SPEC_COMMON_DICTIONARY 0
 #define SPEC_NO_DICTIONARY (-1)
 
+#define SPEC_NO_EXPR (-1)
+
 /* A table's column, or with relid 0 a dictionary that ends with the query. */
 typedef struct DictionarySpec
 {
 	Oid relid;
 	int32 attnum;
+	Oid enum_type; /* if it is one, as the column may be retyped */
+	Recipe recipe;
 } DictionarySpec;
 
 typedef enum ArgKind
@@ -35,7 +40,11 @@ typedef enum ArgKind
 	ARG_CONSTANT,  /* never null */
 	ARG_PARAMETER, /* followed by a word that says whether it is null */
 	ARG_ARRAY,
-	ARG_LOOKUP /* the expression's value for each entry of a dictionary */
+	ARG_TEXT,  /* as bytes, in an array of one or none */
+	ARG_TEXTS, /* without trailing blanks, if the type is bpchar */
+	ARG_ZONE,  /* that the expression names, or without one the session's */
+	ARG_LOOKUP, /* the expression's value for each entry of a dictionary */
+	ARG_STRINGS /* two words: see gj_text() */
 } ArgKind;
 
 typedef struct ArgSpec
@@ -44,14 +53,18 @@ typedef struct ArgSpec
 	int arg;
 	int expr;
 	Oid type;		/* of the value, the elements or the results */
-	int dictionary; /* that a look-up is over */
+	int scale;
+	int dictionary; /* that a look-up is over, or that has the strings */
 } ArgSpec;
 
 typedef struct ColumnSpec
 {
 	int attnum; /* in the table that the query names, or in an input's rows */
 	Oid type;
+	int scale;
+	int part; /* each word of a wide value is a column, and they follow each other */
 	int dictionary;
+	Recipe recipe;
 } ColumnSpec;
 
 /* A qual that may rule out partitions: "attnum" compared with a value known at run time. */
@@ -69,6 +82,7 @@ typedef enum SourceKind
 	SOURCE_TABLES,
 	SOURCE_PLAN,	/* "input" counts the CPU plans below the node, depth first */
 	SOURCE_SUBPLAN, /* "input" is a plan_id */
+	SOURCE_SERIES,	/* "input" is the first of three expressions: start, stop and step */
 	SOURCE_GROUPS	/* "input" is a stage */
 } SourceKind;
 
@@ -78,6 +92,7 @@ typedef struct StageSpec
 	SpecArray kernel; /* char, and a terminator */
 	SpecArray args;
 	double expected_rows;
+	double expected_values; /* of DISTINCT aggregates */
 
 	SourceKind source;
 	int input;
@@ -92,17 +107,29 @@ typedef enum OutputKind
 {
 	OUTPUT_FIELD,
 	OUTPUT_HEAP,	  /* attribute "cell" of the tuple that fetch "other" names */
-	OUTPUT_FLOAT_KEY, /* "other" has the sign of a zero */
-	OUTPUT_COUNT,
-	OUTPUT_SUM, /* for these, the word at "other" is 0 if there were no values */
-	OUTPUT_SUM_WIDE,
-	OUTPUT_SUM_FLOAT,
-	OUTPUT_AVG, /* and for these three it is their number */
-	OUTPUT_AVG_WIDE,
-	OUTPUT_AVG_FLOAT,
+	OUTPUT_FLOAT_KEY, /* the marks have the sign of a zero, */
+	OUTPUT_NUMERIC_KEY, /* the display scale, */
+	OUTPUT_INTERVAL_KEY, /* or the days and months */
+	OUTPUT_TEXT_KEY, /* see GJ_SHORT_TEXT_BYTES */
+	OUTPUT_COUNT, /* from here on, it is made from an aggregate's state alone */
+	OUTPUT_SUM,
+	OUTPUT_AVG,
 	OUTPUT_MIN,
-	OUTPUT_MAX
+	OUTPUT_MAX,
+	OUTPUT_VAR_POP,
+	OUTPUT_VAR_SAMP,
+	OUTPUT_STDDEV_POP,
+	OUTPUT_STDDEV_SAMP
 } OutputKind;
+
+/* What an aggregate's state holds its sum, minimum or maximum as. */
+typedef enum StateForm
+{
+	STATE_INTEGER, /* or, for an extreme, whatever fits a word */
+	STATE_FLOAT,
+	STATE_NUMERIC, /* an extreme is a decimal, or without a scale floating */
+	STATE_INTERVAL
+} StateForm;
 
 /* A value in a row: null if bit "bit" of cell "flags" is set. */
 typedef struct Field
@@ -116,10 +143,28 @@ typedef struct OutputSpec
 {
 	OutputKind kind;
 	Oid type;
+	int scale;
 	Field field;
 	int other;
 	int dictionary;
+
+	StateForm form;
+	int words; /* of a sum */
+	int count; /* these three are cells, or 0 if there is none */
+	int marks;
+	int squares;
+	int squares_scale; /* of the values that were squared */
+
+	/* A key that stands for min (-1) or max (1) of itself, which regrouping takes. */
+	int extreme;
 } OutputSpec;
+
+/* One of the query's own keys, if the device's groups are finer than the query's. */
+typedef struct CoarseKeySpec
+{
+	int expr; /* over the scan tuple */
+	Oid order;
+} CoarseKeySpec;
 
 /* A heap tuple's address is a word: its block above this many bits of offset. */
 #define SPEC_TID_OFFSET_BITS 11
@@ -140,6 +185,10 @@ typedef struct QuerySpec
 	SpecArray dictionaries;
 	SpecArray outputs; /* by column of the node's scan tuple */
 	SpecArray fetches;
+	SpecArray empty_groups; /* uint32: the rows that the result has in place of none */
+	SpecArray coarse_keys;
+	SpecArray merges; /* char: a GjMerge for each word of a group's state */
+	int limit; /* the first of two expressions, LIMIT and OFFSET; or SPEC_NO_EXPR */
 } QuerySpec;
 
 static inline const StageSpec *

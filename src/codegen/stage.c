@@ -91,7 +91,7 @@ stage_add_table(StageGen *stage, const Pipeline *join)
 							   &inner_gen, text_comparable(&inner_gen, key->equality, key->inner));
 
 		inner->key_dictionaries = lappend_int(inner->key_dictionaries, dictionary);
-		shape->nkeys += 1 + key->nulls_match;
+		shape->nkeys += codegen_join_key_words(key);
 	}
 	inner->next_flag.flags = 2 * (int) shape->nkeys;
 	shape->width = 2 * shape->nkeys + 1;
@@ -147,7 +147,7 @@ write_join(StringInfo code, StageGen *stage, int number)
 {
 	const Pipeline *join = stage->joins[number];
 	ExprGen gen = stage_context(stage, number);
-	char *key = rows_key_code(&gen, stage->inner[number], false);
+	char *key = keys_join_code(&gen, stage->inner[number], false);
 	char *match;
 
 	gen.matching = true;
@@ -174,8 +174,8 @@ source_filter_code(StageGen *stage)
 
 	/* A subquery's HAVING clause comes before any condition on its rows. */
 	if (stage->groups != NULL)
-		foreach(cell, stage->groups->agg->cpu_quals)
-			code = psprintf("gj_true(%s) && %s", groups_expr_code(&gen, lfirst(cell)), code);
+		foreach(cell, stage->groups->agg->quals)
+			code = psprintf("gj_true(%s) && %s", finals_expr_code(&gen, lfirst(cell)), code);
 	return code;
 }
 
@@ -244,7 +244,6 @@ static void
 describe_tables(StageGen *stage, StageSpec *spec)
 {
 	const RangeTblEntry *rte = planner_rt_fetch(stage->source->rel->relid, stage->source->root);
-	List **exprs = &stage->query->result.exprs;
 	ExprGen gen = stage_context(stage, 0);
 	StringInfoData items;
 	ListCell *cell;
@@ -265,8 +264,7 @@ describe_tables(StageGen *stage, StageSpec *spec)
 		if (rte->relkind != RELKIND_PARTITIONED_TABLE ||
 			!make_prune(&gen, lfirst(cell), &prune, &value))
 			continue;
-		prune.expr = list_length(*exprs);
-		*exprs = lappend(*exprs, value);
+		prune.expr = operand_keep(stage->query, list_make1(value));
 		appendBinaryStringInfo(&items, (char *) &prune, sizeof(prune));
 	}
 	spec->prunes = stage_store(stage->query, items.data, sizeof(PruneSpec), items.len);
@@ -287,6 +285,11 @@ stage_finish(StageGen *stage)
 
 	if (source->kind == PIPELINE_SCAN)
 		describe_tables(stage, spec);
+	else if (source->kind == PIPELINE_SERIES)
+	{
+		spec->source = SOURCE_SERIES;
+		spec->input = operand_keep(stage->query, source->bounds);
+	}
 	else if (source->kind == PIPELINE_SUBQUERY)
 	{
 		spec->source = SOURCE_GROUPS;

@@ -2,11 +2,12 @@
  * text.c
  *	  Text on the device: dictionary codes, and look-up tables over them.
  *
- * The device never sees a string.  A column is coded in a dictionary of its
- * own.  Any function of one such column is evaluated by PostgreSQL for each of
- * the dictionary's entries, when the query runs, so it is exact in every
- * collation.  Text that is computed, or that is compared across columns, is
- * recoded in the query's common dictionary by such a table.
+ * A column of text, or of an enum, is coded in a dictionary of its own.  Any
+ * function of one such column is evaluated by PostgreSQL for each of the
+ * dictionary's entries, when the query runs, so it is exact in every collation;
+ * strings.c has the other way, for large dictionaries.  Text that is computed,
+ * or that is compared across columns, is recoded in the query's common
+ * dictionary by such a table.
  */
 #include "postgres.h"
 
@@ -22,11 +23,13 @@
 
 #include "codegen/generator.h"
 #include "settings.h"
+#include "shared.h"
 
-/* Estimated bytes of a column's distinct values: up to where coding it pays, and where it is
- * possible. */
+/* Estimated bytes of a column's distinct values, up to which coding it pays if it is only returned. */
 #define RESULT_DICTIONARY_BYTES (8.0 * 1024 * 1024)
-#define MAX_DICTIONARY_BYTES (512.0 * 1024 * 1024)
+
+/* Of the bytes that all dictionaries may take, for one. */
+#define DICTIONARY_SHARE 0.25
 
 /* To read an entry from the service, evaluate a function and store the result. */
 #define ENTRY_OPERATIONS 8
@@ -42,7 +45,7 @@ typedef struct DictionaryKey
 typedef struct LookupSearch
 {
 	const ExprGen *gen;
-	Var *column;
+	Expr *column;
 } LookupSearch;
 
 Expr *
@@ -59,30 +62,41 @@ text_is_coded(Expr *expr)
 	return types_carrier(exprType((Node *) expr))->form == FORM_CODED;
 }
 
-/* "var" is NULL for the common dictionary, which is the first to be asked for. */
+bool
+text_is_deterministic(Oid collation)
+{
+	return OidIsValid(collation) && get_collation_isdeterministic(collation);
+}
+
+/* "column" is NULL for the common dictionary, which is the first to be asked for. */
 int
-text_column_dictionary(QueryGen *query, const Pipeline *source, const Var *var)
+text_column_dictionary(QueryGen *query, const Pipeline *source, Expr *column)
 {
 	DictionaryKey *key = palloc0(sizeof(DictionaryKey));
+	const Var *var = column != NULL ? recipe_find(column, &key->spec.recipe) : NULL;
 	ListCell *cell;
 
 	if (var != NULL && source->kind == PIPELINE_SUBQUERY)
 	{
-		var = castNode(Var, text_strip(leaf_subquery_output(source, var)));
-		return text_column_dictionary(query, leaf_source(source->outer->outer, var->varno), var);
+		column = text_strip(leaf_subquery_output(source, var));
+		return text_column_dictionary(query, leaf_source(source->outer->outer, recipe_find(column, NULL)->varno), column);
 	}
-	if (var != NULL && source->kind == PIPELINE_SCAN)
-		key->spec =
-			(DictionarySpec){planner_rt_fetch(var->varno, source->root)->relid, var->varattno};
-	else if (var != NULL)
-		*key = (DictionaryKey){{InvalidOid, var->varattno}, source, var->varno};
+	if (var != NULL)
+	{
+		key->spec.attnum = var->varattno;
+		key->spec.enum_type = types_enum(var->vartype);
+		if (source->kind == PIPELINE_SCAN)
+			key->spec.relid = planner_rt_fetch(var->varno, source->root)->relid;
+		else
+			*key = (DictionaryKey){key->spec, source, var->varno};
+	}
 
 	foreach(cell, query->dictionaries)
 	{
 		const DictionaryKey *known = lfirst(cell);
 
 		if (known->spec.relid == key->spec.relid && known->spec.attnum == key->spec.attnum &&
-			known->owner == key->owner && known->varno == key->varno)
+			recipe_equal(&known->spec.recipe, &key->spec.recipe) && known->owner == key->owner && known->varno == key->varno)
 			return foreach_current_index(cell);
 	}
 	query->dictionaries = lappend(query->dictionaries, key);
@@ -94,22 +108,23 @@ int
 text_dictionary(ExprGen *gen, Expr *expr)
 {
 	const Pipeline *pipeline;
-	Var *var = (Var *) text_strip(expr);
+	const Var *var = recipe_find(text_strip(expr), NULL);
 
 	if (!text_is_coded(expr))
 		return SPEC_NO_DICTIONARY;
-	if (!IsA(var, Var))
+	if (var == NULL)
 		return SPEC_COMMON_DICTIONARY;
 	if (gen->stage == NULL)
 		return SPEC_COMMON_DICTIONARY + 1;
 	pipeline = gen->over != NULL ? gen->over->outer : gen->stage->top;
-	return text_column_dictionary(gen->stage->query, leaf_source(pipeline, var->varno), var);
+	return text_column_dictionary(gen->stage->query, leaf_source(pipeline, var->varno), text_strip(expr));
 }
 
 /* The estimated number of distinct values, and their bytes. */
 static double
-estimate_dictionary(PlannerInfo *root, Var *var, double *bytes)
+estimate_dictionary(PlannerInfo *root, Expr *column, double *bytes)
 {
+	Var *var = (Var *) column;
 	VariableStatData statistics;
 	RangeTblEntry *rte;
 	bool unknown;
@@ -117,6 +132,8 @@ estimate_dictionary(PlannerInfo *root, Var *var, double *bytes)
 	int32 width = 0;
 
 	*bytes = 0;
+	if (!IsA(column, Var))
+		return DEFAULT_NUM_DISTINCT;
 	if (IS_SPECIAL_VARNO(var->varno))
 		return 0;
 	examine_variable(root, (Node *) var, 0, &statistics);
@@ -132,16 +149,23 @@ estimate_dictionary(PlannerInfo *root, Var *var, double *bytes)
 	return entries;
 }
 
-void
-text_check_column(ExprGen *gen, Var *var)
+double
+text_estimate_entries(PlannerInfo *root, Expr *column)
 {
 	double bytes;
 
-	if (gen->stage != NULL)
+	return estimate_dictionary(root, column, &bytes);
+}
+
+void
+text_check_column(ExprGen *gen, Expr *column)
+{
+	double bytes;
+
+	if (gen->stage != NULL || settings.force)
 		return;
-	gen->verdict.setup +=
-		estimate_dictionary(gen->root, var, &bytes) * ENTRY_OPERATIONS * cpu_operator_cost;
-	if (bytes > MAX_DICTIONARY_BYTES && !settings.force)
+	estimate_dictionary(gen->root, column, &bytes);
+	if (bytes > DICTIONARY_SHARE * (double) PROTO_DICTIONARY_BYTES(shared_device().memory_limit))
 		expr_decline(gen, "text with this many distinct values");
 }
 
@@ -153,8 +177,11 @@ text_prefers_heap(PlannerInfo *root, Var *var)
 	double bytes = 0;
 
 	if (type != NULL && type->form == FORM_CODED)
-		estimate_dictionary(root, var, &bytes);
-	return type == NULL || bytes > RESULT_DICTIONARY_BYTES;
+		estimate_dictionary(root, &var->xpr, &bytes);
+
+	/* A numeric without a small typmod may be too wide for the device. */
+	return type == NULL || bytes > RESULT_DICTIONARY_BYTES ||
+		   (type->form == FORM_NUMERIC && leaf_scale(&var->xpr) == TYPES_NO_SCALE);
 }
 
 /* A dictionary has the values of rows that the user may not see, too. */
@@ -173,14 +200,15 @@ cannot_tabulate(Node *node, void *context)
 
 	if (node == NULL)
 		return false;
+	if (recipe_find((Expr *) node, NULL) != NULL)
+	{
+		if (search->column == NULL)
+			search->column = (Expr *) node;
+		return types_find(exprType(node)) == NULL || !text_is_coded((Expr *) node) ||
+			   !codegen_same_leaf(search->column, (Expr *) node);
+	}
 	switch (nodeTag(node))
 	{
-		case T_Var:
-			if (search->column == NULL)
-				search->column = (Var *) node;
-			return types_find(exprType(node)) == NULL || !text_is_coded((Expr *) node) ||
-				   search->column->varno != ((Var *) node)->varno ||
-				   search->column->varattno != ((Var *) node)->varattno;
 		case T_CaseExpr:
 		case T_CoalesceExpr:
 			if (IsA(node, CaseExpr) && ((CaseExpr *) node)->arg != NULL)
@@ -192,6 +220,7 @@ cannot_tabulate(Node *node, void *context)
 		case T_DistinctExpr:
 		case T_NullIfExpr:
 		case T_ScalarArrayOpExpr:
+		case T_CoerceViaIO:
 			if (check_functions_in_node(node, cannot_tabulate_function, within.root))
 				return !operand_is_evaluable(&within, (Expr *) node);
 			break;
@@ -221,7 +250,7 @@ insert_placeholder(Node *node, void *unused)
 {
 	CaseTestExpr *placeholder;
 
-	if (node == NULL || !IsA(node, Var))
+	if (node == NULL || recipe_find((Expr *) node, NULL) == NULL)
 		return expression_tree_mutator(node, insert_placeholder, unused);
 	placeholder = makeNode(CaseTestExpr);
 	placeholder->typeId = exprType(node);
@@ -231,15 +260,17 @@ insert_placeholder(Node *node, void *unused)
 }
 
 static char *
-lookup_code(ExprGen *gen, Expr *expr, Var *column)
+lookup_code(ExprGen *gen, Expr *expr, Expr *column)
 {
 	const DeviceType *type = expr_type(gen, expr);
-	char *code = expr_code(gen, (Expr *) column);
+	char *code = expr_code(gen, column);
 	int arg = 0;
 
 	if (gen->stage != NULL)
-		arg = operand_add(gen, ARG_LOOKUP, (Expr *) insert_placeholder((Node *) expr, NULL),
-						  type->oid, text_dictionary(gen, (Expr *) column));
+		arg = operand_add(gen, (ArgSpec){.kind = ARG_LOOKUP, .type = type->oid, .scale = TYPES_NO_SCALE, .dictionary = text_dictionary(gen, column)},
+						  (Expr *) insert_placeholder((Node *) expr, NULL));
+	else
+		gen->verdict.setup += text_estimate_entries(gen->root, column) * ENTRY_OPERATIONS * cpu_operator_cost;
 	if (type->oid == BOOLOID)
 		return psprintf("gj_lookup_bool(t, %d, %s)", arg, code);
 	return psprintf("gj_lookup<%s>(t, %d, %s)", type->name, arg, code);
@@ -252,7 +283,7 @@ text_try_lookup(ExprGen *gen, Expr *expr)
 	LookupSearch search = {gen, NULL};
 	Expr *bare = text_strip(IsA(expr, NullTest) ? ((NullTest *) expr)->arg : expr);
 
-	if (IsA(bare, Var) || cannot_tabulate((Node *) expr, &search) || search.column == NULL)
+	if (recipe_find(bare, NULL) != NULL || cannot_tabulate((Node *) expr, &search) || search.column == NULL)
 		return NULL;
 	if (gen->over != NULL && !list_member(gen->over->group_keys, search.column))
 		return NULL;
@@ -267,7 +298,7 @@ text_in_dictionary(ExprGen *gen, Expr *expr, int dictionary)
 
 	if (own == SPEC_NO_DICTIONARY || own == dictionary)
 		return expr_code(gen, expr);
-	return lookup_code(gen, expr, castNode(Var, text_strip(expr)));
+	return lookup_code(gen, expr, text_strip(expr));
 }
 
 /* The operand in a form whose bytes are equal exactly when the comparison says so. */
@@ -276,10 +307,7 @@ text_comparable(ExprGen *gen, const OpExpr *comparison, Expr *operand)
 {
 	int traits = functions_find(comparison->opfuncid)->traits;
 
-	if (!(traits & FUNCTION_ON_CODES))
-		return operand;
-	if (!OidIsValid(comparison->inputcollid) ||
-		!get_collation_isdeterministic(comparison->inputcollid))
+	if ((traits & FUNCTION_COLLATES) && !text_is_deterministic(comparison->inputcollid))
 		expr_decline(gen, "comparing text columns in a nondeterministic collation");
 	if (!(traits & FUNCTION_TRIMS))
 		return operand;

@@ -5,13 +5,17 @@
 #ifndef GPUJOIN_TYPES_H
 #define GPUJOIN_TYPES_H
 
-/* How a value becomes the 64-bit word that the device holds. */
+/* How a value becomes the 64-bit words that the device holds. */
 typedef enum TypeForm
 {
 	FORM_SIGNED,
 	FORM_UNSIGNED,
 	FORM_FLOAT, /* its bits */
-	FORM_CODED	/* its code in a dictionary */
+	FORM_CODED, /* its code in a dictionary */
+	FORM_DECIMAL, /* a numeric of known scale; see abi.h */
+	FORM_NUMERIC,
+	FORM_UUID,
+	FORM_INTERVAL
 } TypeForm;
 
 typedef struct DeviceType
@@ -22,28 +26,35 @@ typedef struct DeviceType
 	const char *name; /* in device code */
 } DeviceType;
 
+#define TYPES_MAX_WORDS 3
+#define TYPES_DECIMAL_DIGITS 18
+
+/* In place of a decimal's scale. */
+#define TYPES_NO_SCALE (-1)
+
 /* Looks through domains.  NULL if the device cannot compute with the type. */
 extern const DeviceType *types_find(Oid type);
 
 /* A value of any other type can still pass through the device, as a code. */
 extern const DeviceType *types_carrier(Oid type);
 
-static inline int64
-types_to_word(const DeviceType *type, Datum value)
-{
-	if (type->bytes == 8)
-		return (int64) value;
-	if (type->form == FORM_SIGNED)
-		return type->bytes == 4 ? DatumGetInt32(value) : DatumGetInt16(value);
-	return type->bytes == 4 ? DatumGetUInt32(value) : DatumGetBool(value);
-}
+/* The scale at which values of that type are held as decimals, or TYPES_NO_SCALE. */
+extern int types_scale(Oid type, int32 typmod);
 
-static inline Datum
-types_from_word(const DeviceType *type, uint64 word)
+/* The carrier, or with a scale the decimal. */
+extern const DeviceType *types_held(Oid type, int scale);
+
+/* The type itself if it is an enum, or a domain over one; else InvalidOid. */
+extern Oid types_enum(Oid type);
+
+/* False for a numeric that is too wide; its words then say so.  Not for coded types. */
+extern bool types_to_words(const DeviceType *type, int scale, Datum value, int64 *words);
+extern Datum types_from_words(const DeviceType *type, int scale, const void *words);
+
+static inline int
+types_words(const DeviceType *type)
 {
-	if (type->bytes == 8)
-		return (Datum) word;
-	return type->bytes == 2 ? Int16GetDatum((int16) word) : Int32GetDatum((int32) word);
+	return (type->bytes + 7) / 8;
 }
 
 #endif

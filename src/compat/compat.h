@@ -7,10 +7,12 @@
 
 #include "commands/explain.h"
 #include "common/relpath.h"
+#include "optimizer/appendinfo.h"
 #include "optimizer/placeholder.h"
 #include "storage/buf_internals.h"
 #include "storage/bufmgr.h"
 #include "storage/latch.h"
+#include "utils/datetime.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -36,6 +38,7 @@
 #define compat_init_buffer_tag(tag, rel, block)                                                    \
 	InitBufferTag(tag, &(rel)->rd_locator, MAIN_FORKNUM, block)
 #define compat_buffer_tags_equal(a, b) BufferTagsEqual(a, b)
+#define compat_translate_for_child(root, node, child) adjust_appendrel_attrs_multilevel(root, node, child, (child)->top_parent)
 #else
 #define compat_placeholder_info(root, placeholder) find_placeholder_info(root, placeholder, false)
 #define compat_owns_relation(relid, role) pg_class_ownercheck(relid, role)
@@ -46,7 +49,23 @@
 #define compat_init_buffer_tag(tag, rel, block)                                                    \
 	INIT_BUFFERTAG(*(tag), (rel)->rd_node, MAIN_FORKNUM, block)
 #define compat_buffer_tags_equal(a, b) BUFFERTAGS_EQUAL(*(a), *(b))
+#define compat_translate_for_child(root, node, child) adjust_appendrel_attrs_multilevel(root, node, (child)->relids, (child)->top_parent_relids)
 #endif
+
+/* TZ or DTZ with an offset, DYNTZ if that has changed over time, or else UNKNOWN_FIELD. */
+static inline int
+compat_decode_zone_abbreviation(char *lower_case, int *offset)
+{
+	pg_tz *zone;
+#if PG_VERSION_NUM >= 160000
+	DateTimeErrorExtra error;
+	int type;
+
+	return DecodeTimezoneAbbrev(0, lower_case, &type, offset, &zone, &error) == 0 ? type : DYNTZ;
+#else
+	return DecodeTimezoneAbbrev(0, lower_case, offset, &zone);
+#endif
+}
 
 #if PG_VERSION_NUM >= 170000
 #define compat_old_snapshot_threshold() false

@@ -11,12 +11,13 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/array.h"
 #include "utils/memutils.h"
 
 #include "codegen/types.h"
 #include "exec/arguments.h"
+#include "exec/arrays.h"
 #include "exec/evaluate.h"
+#include "exec/zone.h"
 #include "load/coder.h"
 
 typedef struct Lookup
@@ -39,50 +40,46 @@ append(Client *client, int stage, const ArgSpec *arg, const void *data, size_t b
 	client_post(client, PROTO_ARG_APPEND);
 }
 
-static int
-compare_words(const void *a, const void *b)
+static bool
+set_scalar(Client *client, const ArgSpec *arg, Datum value, bool is_null, int64 *words)
 {
-	return (*(const int64 *) a > *(const int64 *) b) - (*(const int64 *) a < *(const int64 *) b);
-}
-
-static void
-send_array(Client *client, int stage, const ArgSpec *arg, Datum value, bool is_null)
-{
-	const DeviceType *type = types_find(arg->type);
-	ArrayType *array = is_null ? NULL : DatumGetArrayTypeP(value);
-	int count = is_null ? 0 : ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-	GjArray *header = palloc0(sizeof(GjArray) + count * sizeof(int64));
-	int64 *words = (int64 *) (header + 1);
-
-	header->is_null = is_null;
-	if (count > 0)
-	{
-		ArrayIterator elements = array_create_iterator(array, 0, NULL);
-
-		while (array_iterate(elements, &value, &is_null))
-		{
-			header->has_null |= is_null;
-			if (!is_null)
-				words[header->count++] = types_to_word(type, value);
-		}
-	}
-	qsort(words, header->count, sizeof(int64), compare_words);
-	append(client, stage, arg, header, sizeof(GjArray) + header->count * sizeof(int64));
-}
-
-static int64
-scalar_word(Client *client, const ArgSpec *arg, Datum value)
-{
-	const DeviceType *type = types_find(arg->type);
+	const DeviceType *type = types_held(arg->type, arg->scale);
 	const uint32 *codes;
 	Coder *coder;
 
-	if (type->form != FORM_CODED)
-		return types_to_word(type, value);
-	coder = coder_create(client, SPEC_COMMON_DICTIONARY, arg->type);
-	coder_add(coder, value);
-	codes = coder_resolve(coder);
-	return codes != NULL ? codes[0] : 0;
+	if (is_null)
+		words[types_words(type)] = true;
+	else if (type->form != FORM_CODED)
+		return types_to_words(type, arg->scale, value, words);
+	else
+	{
+		coder = coder_create(client, SPEC_COMMON_DICTIONARY, arg->type);
+		coder_add(coder, value);
+		codes = coder_resolve(coder);
+		words[0] = codes != NULL ? codes[0] : 0;
+	}
+	return true;
+}
+
+/* False if PostgreSQL's own plan must take it from here. */
+static bool
+evaluate_argument(Execution *execution, int stage, const ArgSpec *arg)
+{
+	StringInfoData array;
+	Datum value = 0;
+	bool is_null = false;
+
+	if (arg->expr != SPEC_NO_EXPR && !evaluate_once(execution->node, list_nth(execution->exprs, arg->expr), &value, &is_null))
+		return false;
+	if (arg->kind <= ARG_PARAMETER)
+		return set_scalar(execution->client, arg, value, is_null, execution->arguments[stage]->words + arg->arg);
+
+	initStringInfo(&array);
+	if (arg->kind == ARG_ZONE ? is_null || !zone_write(&array, (const text *) DatumGetPointer(value))
+							  : !arrays_write(&array, arg, value, is_null))
+		return false;
+	append(execution->client, stage, arg, array.data, array.len);
+	return true;
 }
 
 static ProtoStatus
@@ -97,47 +94,33 @@ evaluate_arguments(Execution *execution, int number)
 	for (int i = 0; i < stage->args.count; i++)
 	{
 		const ArgSpec *arg = &spec_items(execution->spec, stage->args, ArgSpec)[i];
-		Expr *expr = list_nth(execution->exprs, arg->expr);
-		Datum value;
-		bool is_null;
 
 		if (arg->kind == ARG_LOOKUP)
-			arguments->lookups[i].function = evaluate_prepare(execution->node, expr);
-		else if (!evaluate_once(execution->node, expr, &value, &is_null))
+			arguments->lookups[i].function = evaluate_prepare(execution->node, list_nth(execution->exprs, arg->expr));
+		else if (arg->kind != ARG_STRINGS && !evaluate_argument(execution, number, arg))
 			return PROTO_ARITHMETIC;
-		else if (arg->kind == ARG_ARRAY)
-			send_array(execution->client, number, arg, value, is_null);
-		else if (is_null)
-			arguments->words[arg->arg + 1] = true;
-		else
-			arguments->words[arg->arg] = scalar_word(execution->client, arg, value);
 	}
 	return PROTO_OK;
 }
 
-/* "string" is NULL for null.  Text is left with a provisional code. */
-static GjLookupEntry
-tabulate_entry(ExprContext *context, const Lookup *lookup, const DeviceType *type, Coder *coder,
-			   const char *string)
+/* Returns the entry's state.  Text is left with a provisional code. */
+static enum GjLookupState
+tabulate_entry(ExprContext *context, const Lookup *lookup, const DeviceType *type, Coder *coder, int64 *words)
 {
-	GjLookupEntry entry = {0};
 	Datum value;
 	bool is_null;
 
 	CHECK_FOR_INTERRUPTS();
 	ResetExprContext(context);
-	context->caseValue_datum = PointerGetDatum(string);
-	context->caseValue_isNull = string == NULL;
 	if (!evaluate(lookup->function, context, &value, &is_null))
-		entry.state = GJ_LOOKUP_ERROR;
-	else if (is_null)
-		entry.state = GJ_LOOKUP_NULL;
-	else
-	{
-		entry.word = coder != NULL ? coder_add(coder, value) : types_to_word(type, value);
-		entry.state = type->oid == BOOLOID && !entry.word ? GJ_LOOKUP_FALSE : GJ_LOOKUP_TRUE;
-	}
-	return entry;
+		return GJ_LOOKUP_ERROR;
+	if (is_null)
+		return GJ_LOOKUP_NULL;
+	if (coder != NULL)
+		words[0] = coder_add(coder, value);
+	else if (!types_to_words(type, TYPES_NO_SCALE, value, words))
+		return GJ_LOOKUP_ERROR;
+	return type->oid == BOOLOID && !words[0] ? GJ_LOOKUP_FALSE : GJ_LOOKUP_TRUE;
 }
 
 /* Adds entries for "count" strings of a message. */
@@ -145,36 +128,41 @@ static void
 tabulate(Execution *execution, int stage, const ArgSpec *arg, Lookup *lookup, const char *strings,
 		 uint32 count)
 {
+	ExprContext *context = execution->node->ps_ExprContext;
 	const DeviceType *type = types_find(arg->type);
 	Coder *coder = type->form == FORM_CODED
 					   ? coder_create(execution->client, SPEC_COMMON_DICTIONARY, arg->type)
 					   : NULL;
-	uint32 total = count + (lookup->entries == 0);
-	GjLookupEntry *entries = palloc(total * sizeof(GjLookupEntry));
+	bool by_value = OidIsValid(spec_items(execution->spec, execution->spec->dictionaries, DictionarySpec)[arg->dictionary].enum_type);
+	size_t total = count + (lookup->entries == 0);
+	size_t width = 1 + types_words(type);
+	int64 *entries = palloc0(total * width * sizeof(int64));
 	uint8 *states = palloc(total);
-	uint32 coded = 0;
+	size_t coded = 0;
 
-	for (uint32 i = 0; i < total; i++, lookup->entries++)
+	for (size_t i = 0; i < total; i++, lookup->entries++)
 	{
-		const char *string = lookup->entries > 0 ? strings + sizeof(uint64) : NULL;
-
-		entries[i] = tabulate_entry(execution->node->ps_ExprContext, lookup, type, coder, string);
-		states[i] = (uint8) entries[i].state;
-		if (string != NULL)
-			strings = string + PROTO_ALIGN(*(const uint64 *) strings);
+		context->caseValue_isNull = lookup->entries == 0;
+		if (lookup->entries > 0)
+		{
+			context->caseValue_datum = coder_value(strings + sizeof(uint64), by_value);
+			strings += sizeof(uint64) + PROTO_ALIGN(*(const uint64 *) strings);
+		}
+		states[i] = tabulate_entry(context, lookup, type, coder, entries + i * width + 1);
+		entries[i * width] = states[i];
 		if (coder != NULL && (coder_is_full(coder) || i + 1 == total))
 		{
 			const uint32 *codes = coder_resolve(coder);
 
 			for (; coded <= i; coded++)
-				if (codes != NULL && entries[coded].state == GJ_LOOKUP_TRUE)
-					entries[coded].word = codes[entries[coded].word];
+				if (codes != NULL && states[coded] == GJ_LOOKUP_TRUE)
+					entries[coded * width + 1] = codes[entries[coded * width + 1]];
 		}
 	}
 	if (total > 0 && type->oid == BOOLOID)
 		append(execution->client, stage, arg, states, total);
 	else if (total > 0)
-		append(execution->client, stage, arg, entries, total * sizeof(GjLookupEntry));
+		append(execution->client, stage, arg, entries, total * width * sizeof(int64));
 }
 
 static ProtoStatus
@@ -218,9 +206,16 @@ arguments_prepare(Execution *execution, int number)
 		execution->arguments[number] == NULL ? evaluate_arguments(execution, number) : PROTO_OK;
 
 	for (int i = 0; status == PROTO_OK && i < stage->args.count; i++)
+	{
 		if (args[i].kind == ARG_LOOKUP)
 			status = extend_lookup(execution, number, &args[i],
 								   &execution->arguments[number]->lookups[i]);
+		else if (args[i].kind == ARG_STRINGS)
+		{
+			*client_add_one(execution->client, ProtoArgStrings) = (ProtoArgStrings){number, args[i].arg, args[i].dictionary};
+			client_post(execution->client, PROTO_ARG_STRINGS);
+		}
+	}
 	MemoryContextSwitchTo(previous);
 	return status;
 }

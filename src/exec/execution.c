@@ -12,11 +12,14 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
 #include "exec/arguments.h"
+#include "exec/evaluate.h"
 #include "exec/execution.h"
 #include "exec/prune.h"
 #include "load/coder.h"
@@ -26,10 +29,6 @@
 
 /* Each pass reads its input again; with more, PostgreSQL's own batches do better. */
 #define MAX_PASSES 128
-
-/* Estimates of groups can be far too high, and a table that is too small fills quickly. */
-#define MAX_FIRST_GROUPS 1e6
-#define GROUP_GROWTH 4
 
 /* In place of the stage that reads a stage's groups. */
 #define BACKEND (-1)
@@ -59,12 +58,17 @@ fetch_rows(Execution *execution, uint64 nrows)
 	const OutputSpec *outputs = spec_items(spec, spec->outputs, OutputSpec);
 	ProtoCodedCell *coded = palloc(spec->outputs.count * sizeof(ProtoCodedCell));
 	Client *client = execution->client;
+	Bitmapset *cells = NULL;
 	ProtoFetch fetch = {0};
 	ProtoStatus status = PROTO_OK;
 
+	/* Outputs may share a cell, which must be decoded only once. */
 	for (int i = 0; i < spec->outputs.count; i++)
-		if (outputs[i].dictionary != SPEC_NO_DICTIONARY)
+		if (outputs[i].dictionary != SPEC_NO_DICTIONARY && !bms_is_member(outputs[i].field.cell, cells))
+		{
 			coded[fetch.ncoded++] = (ProtoCodedCell){outputs[i].field.cell, outputs[i].dictionary};
+			cells = bms_add_member(cells, outputs[i].field.cell);
+		}
 
 	while (status == PROTO_OK && fetch.first_row < nrows)
 	{
@@ -80,8 +84,10 @@ fetch_rows(Execution *execution, uint64 nrows)
 		if (!spool_add(execution->spool, &chunk))
 			status = client_fail(client, "the result would exceed temp_file_limit");
 		fetch.first_row += chunk.nrows;
+		execution->has_rows = true;
 	}
 	pfree(coded);
+	bms_free(cells);
 	return status;
 }
 
@@ -102,10 +108,33 @@ count_run(Execution *execution, int stage, const ProtoRan *ran)
 		statistics->threads_per_block = (int) ran->threads_per_block;
 }
 
+static ProtoStatus
+fail_arithmetic(Execution *execution)
+{
+	execution->arithmetic = true;
+	return client_fail(execution->client, "an expression may raise an error");
+}
+
+/* Evaluates consecutive expressions that are integer or bigint.  False if one raises an error. */
+static bool
+evaluate_integers(Execution *execution, int first, int count, int64 *values, bool *nulls)
+{
+	for (int i = 0; i < count; i++)
+	{
+		Expr *expr = list_nth(execution->exprs, first + i);
+		Datum value;
+
+		if (!evaluate_once(execution->node, expr, &value, &nulls[i]))
+			return false;
+		values[i] = nulls[i] ? 0 : exprType((Node *) expr) == INT8OID ? DatumGetInt64(value) : DatumGetInt32(value);
+	}
+	return true;
+}
+
 /* Runs a stage to the end of some input, and passes the rows or groups that come out to "reader".
  */
 static ProtoStatus
-run(Execution *execution, int stage, ProtoRunKind kind, int arg, int reader)
+run(Execution *execution, int stage, ProtoRunKind kind, uint64 arg, int reader)
 {
 	Client *client = execution->client;
 	ProtoStatus status = kind == PROTO_RUN_COLLECT ? PROTO_OK : arguments_prepare(execution, stage);
@@ -128,10 +157,7 @@ run(Execution *execution, int stage, ProtoRunKind kind, int arg, int reader)
 			status = reader == BACKEND ? fetch_rows(execution, ran.nrows)
 									   : run(execution, reader, PROTO_RUN_GROUPS, stage, BACKEND);
 	}
-	if (status != PROTO_ARITHMETIC)
-		return status;
-	execution->arithmetic = true;
-	return client_fail(client, "an expression may raise an error");
+	return status == PROTO_ARITHMETIC ? fail_arithmetic(execution) : status;
 }
 
 static ProtoStatus
@@ -179,6 +205,28 @@ read_plan(Execution *execution, const StageSpec *stage, Source *source)
 }
 
 static ProtoStatus
+read_series(Execution *execution, int stage)
+{
+	enum {START, STOP, STEP, BOUNDS};
+	int64 bounds[BOUNDS];
+	bool nulls[BOUNDS];
+	int128 distance;
+
+	if (!evaluate_integers(execution, spec_stage(execution->spec, stage)->input, BOUNDS, bounds, nulls))
+		return fail_arithmetic(execution);
+	if (nulls[START] || nulls[STOP] || nulls[STEP])
+		return PROTO_OK;
+	if (bounds[STEP] == 0)
+		return fail_arithmetic(execution);
+	distance = (int128) bounds[STOP] - bounds[START];
+	if (distance != 0 && (distance < 0) != (bounds[STEP] < 0))
+		return PROTO_OK;
+	if (distance / bounds[STEP] >= PROTO_MAX_SERIES_ROWS)
+		return client_fail(execution->client, "the series is too long");
+	return run(execution, stage, PROTO_RUN_SERIES, (uint64) (distance / bounds[STEP]) + 1, BACKEND);
+}
+
+static ProtoStatus
 read_source(Execution *execution, int number)
 {
 	const StageSpec *stage = spec_stage(execution->spec, number);
@@ -197,6 +245,8 @@ read_source(Execution *execution, int number)
 	double start = clock_ms() - execution->running_ms;
 	ProtoStatus status;
 
+	if (stage->source == SOURCE_SERIES)
+		return read_series(execution, number);
 	if (stage->source == SOURCE_GROUPS)
 		return aggregate(execution, stage->input, (GjPass){0}, number);
 	status = stage->source == SOURCE_TABLES ? read_tables(execution, stage, &source, &reads->tables)
@@ -207,11 +257,16 @@ read_source(Execution *execution, int number)
 	return status;
 }
 
-static void
-add_sink_open(Execution *execution, int stage, GjPass pass, double expected_rows)
+static ProtoSinkOpen *
+add_sink_open(Execution *execution, int number, GjPass pass)
 {
-	*client_add_one(execution->client, ProtoSinkOpen) =
-		(ProtoSinkOpen){stage, pass, (uint64) Min(expected_rows / (pass.mask + 1), 1e15)};
+	const StageSpec *stage = spec_stage(execution->spec, number);
+	ProtoSinkOpen *open = client_add_one(execution->client, ProtoSinkOpen);
+
+	*open = (ProtoSinkOpen){.stage = number, .pass = pass,
+							.expected_rows = (uint64) Min(stage->expected_rows / (pass.mask + 1), 1e15),
+							.expected_values = (uint64) Min(stage->expected_values / (pass.mask + 1), 1e15)};
+	return open;
 }
 
 static void
@@ -255,7 +310,7 @@ build_table(Execution *execution, int stage, GjPass pass, uint64 *nrows)
 	const ProtoIndexed *indexed;
 	ProtoStatus status;
 
-	add_sink_open(execution, stage, pass, spec_stage(execution->spec, stage)->expected_rows);
+	add_sink_open(execution, stage, pass);
 	client_post(client, PROTO_SINK_OPEN);
 	if ((status = attempt(execution, stage)) != PROTO_OK)
 		return status;
@@ -294,7 +349,7 @@ feed_through(Execution *execution, int stage, uint32 number, GjPass pass)
 	if (status == PROTO_OK && (nrows > 0 || is_set || GJ_JOIN_KEEPS_OUTER(join->kind)))
 		status = feed(execution, stage, number);
 	if (status == PROTO_OK && nrows > 0 && GJ_JOIN_TRACKS_INNER(join->kind))
-		status = run(execution, stage, PROTO_RUN_INNER_ROWS, (int) number, BACKEND);
+		status = run(execution, stage, PROTO_RUN_INNER_ROWS, number, BACKEND);
 	close_sink(execution, (int) join->stage);
 	return status;
 }
@@ -312,24 +367,21 @@ feed(Execution *execution, int stage, uint32 ntables)
 static ProtoStatus
 aggregate(Execution *execution, int stage, GjPass pass, int reader)
 {
-	double expected = Min(spec_stage(execution->spec, stage)->expected_rows, MAX_FIRST_GROUPS);
-	ProtoSinkOpened opened = {.can_grow = pass.mask >= execution->least_masks[stage]};
 	ProtoStatus status = PROTO_NO_ROOM;
 	GjPass other;
 
-	while (status == PROTO_NO_ROOM && opened.can_grow)
+	for (bool grow = false; status == PROTO_NO_ROOM && pass.mask >= execution->least_masks[stage]; grow = true)
 	{
-		add_sink_open(execution, stage, pass, expected);
-		if (client_call(execution->client, PROTO_SINK_OPEN) != PROTO_OK)
-			return PROTO_TROUBLE;
-		opened = *client_take_one(execution->client, ProtoSinkOpened);
+		add_sink_open(execution, stage, pass)->grow = grow;
+		if ((status = client_call(execution->client, PROTO_SINK_OPEN)) != PROTO_OK)
+			break;
 		status = attempt(execution, stage);
-		expected = (double) opened.capacity * GROUP_GROWTH * (pass.mask + 1);
 	}
 
 	if (status == PROTO_NO_ROOM)
 	{
-		if (!split(execution, stage, &pass, &other))
+		/* Without keys there is nothing to split by. */
+		if (spec_stage(execution->spec, stage)->shape.nkeys == 0 || !split(execution, stage, &pass, &other))
 			return client_fail(execution->client, "the groups do not fit in gpujoin.device_memory");
 		status = aggregate(execution, stage, pass, reader);
 		return status != PROTO_OK ? status : aggregate(execution, stage, other, reader);
@@ -357,7 +409,7 @@ add_definition(Client *client, const QuerySpec *spec)
 		.result_buffer = (uint64) settings.result_buffer * 1024,
 	};
 	for (int i = 0; i < spec->dictionaries.count; i++)
-		coder_add_name(client, dictionaries[i].relid, dictionaries[i].attnum);
+		coder_add_name(client, &dictionaries[i]);
 	for (int i = 0; i < spec->stages.count; i++)
 	{
 		const StageSpec *stage = spec_stage(spec, i);
@@ -365,6 +417,30 @@ add_definition(Client *client, const QuerySpec *spec)
 		client_add_bytes(client, &stage->shape, sizeof(ProtoStage));
 		client_add_string(client, spec_items(spec, stage->kernel, char), stage->kernel.count - 1);
 	}
+}
+
+/* For ORDER BY ... LIMIT; else 0.  Any error in these is the Limit node's to raise. */
+static uint64
+rows_wanted(Execution *execution)
+{
+	int64 counts[2];
+	bool nulls[2];
+
+	if (execution->spec->limit == SPEC_NO_EXPR || !evaluate_integers(execution, execution->spec->limit, 2, counts, nulls) ||
+		counts[0] <= 0 || counts[1] < 0)
+		return 0;
+	return (uint64) counts[0] + (uint64) counts[1];
+}
+
+static void
+add_empty_groups(Execution *execution)
+{
+	const QuerySpec *spec = execution->spec;
+	SpoolChunk chunk = {.nrows = spec->empty_groups.count / spec_stage(spec, 0)->shape.width,
+						.cells = spec_items(spec, spec->empty_groups, uint32), .strings = ""};
+
+	if (chunk.nrows > 0 && !spool_add(execution->spool, &chunk))
+		client_fail(execution->client, "the result would exceed temp_file_limit");
 }
 
 static void
@@ -385,12 +461,16 @@ run_query(Client *client, void *argument)
 		status = aggregate(execution, 0, (GjPass){0}, BACKEND);
 	else
 	{
-		add_sink_open(execution, 0, (GjPass){0}, top->expected_rows);
+		uint64 wanted = rows_wanted(execution);
+
+		add_sink_open(execution, 0, (GjPass){0})->rows_wanted = wanted;
 		client_post(client, PROTO_SINK_OPEN);
 		status = feed(execution, 0, top->shape.njoins);
 	}
 	if (status != PROTO_OK)
 		client_fail(client, "out of device memory");
+	else if (!execution->has_rows)
+		add_empty_groups(execution);
 	if (client_call(client, PROTO_QUERY_END) != PROTO_OK)
 		return;
 	report = client_take_one(client, ProtoQueryReport);

@@ -56,6 +56,7 @@ typedef struct Execution
 	uint32 *least_masks;		  /* by stage: a larger pass has been found not to fit */
 	Bitmapset **plans_read;		  /* of "inputs"; the node's, as it outlasts the run */
 	double running_ms;			  /* spent in a source's "run" */
+	bool has_rows;
 	bool arithmetic;			  /* the trouble is one that PostgreSQL's plan may share */
 } Execution;
 

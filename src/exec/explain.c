@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "common/string.h"
 #include "nodes/makefuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
@@ -75,7 +76,7 @@ explain_expressions(const GpuState *state, List *ancestors, ExplainState *es)
 		ListCell *cell;
 
 		OffsetVarNodes((Node *) exprs, range_table_offset(state), 0);
-		if (strcmp(strVal(lfirst(label)), NODE_GROUP_KEY_LABEL) != 0)
+		if (!pg_str_endswith(strVal(lfirst(label)), NODE_LIST_SUFFIX))
 		{
 			ExplainPropertyText(
 				strVal(lfirst(label)),
@@ -84,7 +85,7 @@ explain_expressions(const GpuState *state, List *ancestors, ExplainState *es)
 		}
 		foreach(cell, exprs)
 			keys = lappend(keys, deparse_expression(lfirst(cell), context, prefix, true));
-		ExplainPropertyList(NODE_GROUP_KEY_LABEL, keys, es);
+		ExplainPropertyList(strVal(lfirst(label)), keys, es);
 	}
 }
 
@@ -163,7 +164,7 @@ explain_gpu_node(CustomScanState *node, List *ancestors, ExplainState *es)
 	if (kind == &gpu_join_methods)
 		ExplainPropertyText("Join Type", join_names[private_int(state, NODE_JOIN)], es);
 	explain_expressions(state, ancestors, es);
-	if (es->analyze && kind == &gpu_scan_methods)
+	if (es->analyze && kind == &gpu_scan_methods && state_plan(state)->scan.scanrelid > 0)
 		explain_scan(state, es);
 	if (es->analyze && kind == &gpu_join_methods)
 		explain_join(state, es);

@@ -1,21 +1,28 @@
 /*
  * finish.c
- *	  From an aggregate's state to its SQL value.
+ *	  From a group's words to SQL values.
  *
- * cuda/aggregates.cuh makes the states.  Averages of integers are divided by
- * PostgreSQL's own numeric_div(), so that they get its scale.
+ * cuda/aggregates.cuh makes the states.  Their sums are exact, and are divided by
+ * PostgreSQL's own functions, so that the results get its digits.
  */
 #include "postgres.h"
 
-#include "utils/fmgrprotos.h"
+#include "port/pg_bitutils.h"
+#include "utils/builtins.h"
+#include "utils/float.h"
 #include "utils/numeric.h"
+#include "utils/timestamp.h"
 
+#include "codegen/numerics.h"
 #include "exec/finish.h"
 
 #define SIGN_BIT (UINT64CONST(1) << 63)
 
 /* A zero-sign state that has seen only -0. */
 #define ALL_NEGATIVE_ZERO 1
+
+/* Enough that rounding twice is rounding once. */
+#define GUARD_DIGITS 100
 
 static Datum
 make_numeric(int64 value)
@@ -24,20 +31,15 @@ make_numeric(int64 value)
 }
 
 static Datum
-wide_numeric(uint64 low, int64 high)
+at_scale(Datum numeric, int scale)
 {
-	Datum digit_base;
-	Datum sum;
+	return DirectFunctionCall2(numeric_round, numeric, Int32GetDatum(scale));
+}
 
-	if (high == (int64) low >> 63)
-		return make_numeric((int64) low);
-
-	digit_base = make_numeric(INT64CONST(1) << 32);
-	sum = make_numeric(high);
-	for (int shift = 32; shift >= 0; shift -= 32)
-		sum = DirectFunctionCall2(numeric_add, DirectFunctionCall2(numeric_mul, sum, digit_base),
-								  make_numeric((uint32) (low >> shift)));
-	return sum;
+static Datum
+times(Datum a, Datum b)
+{
+	return DirectFunctionCall2(numeric_mul, a, b);
 }
 
 static Datum
@@ -46,47 +48,187 @@ make_float(const DeviceType *type, float8 value)
 	return type->bytes == 4 ? Float4GetDatum((float4) value) : Float8GetDatum(value);
 }
 
-/* The inverse of gj_ordered(). */
 static Datum
-from_ordered(const DeviceType *type, uint64 ordered)
+make_interval_of(int128 time, int64 days, int64 months)
 {
-	if (type->form != FORM_FLOAT)
-		return types_from_word(type, ordered ^ SIGN_BIT);
-	return make_float(type, DatumGetFloat8(ordered & SIGN_BIT ? ordered ^ SIGN_BIT : ~ordered));
+	Interval *interval = palloc(sizeof(Interval));
+
+	*interval = (Interval){(int64) time, (int32) days, (int32) months};
+	if (interval->time != time || interval->day != days || interval->month != months)
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE), errmsg("interval out of range"));
+	return IntervalPGetDatum(interval);
+}
+
+static int128
+wide_word(const uint32 *cells, int cell)
+{
+	return (int128) ((uint128) finish_word(cells, cell + 2) << 64 | finish_word(cells, cell));
+}
+
+static uint64
+marks_of(const OutputSpec *output, const uint32 *cells)
+{
+	return output->marks != 0 ? finish_word(cells, output->marks) : 0;
+}
+
+static int
+marked_scale(uint64 marks)
+{
+	return pg_leftmost_one_pos64((marks & GJ_SCALE_MARKS) | 1);
+}
+
+/* Of the sum of the marked values. */
+static int
+marked_kind(uint64 marks)
+{
+	uint64 kinds = marks & ~GJ_SCALE_MARKS;
+
+	return kinds == 0 ? GJ_FINITE : kinds == GJ_KIND_MARK(GJ_INFINITY) ? GJ_INFINITY : kinds == GJ_KIND_MARK(GJ_MINUS_INFINITY) ? GJ_MINUS_INFINITY : GJ_NAN;
+}
+
+static Datum
+signed_float(const OutputSpec *output, const DeviceType *type, const uint32 *cells)
+{
+	return make_float(type, marks_of(output, cells) == ALL_NEGATIVE_ZERO ? -0.0 : DatumGetFloat8(finish_word(cells, output->field.cell)));
+}
+
+static Datum
+finish_key(const OutputSpec *output, const DeviceType *type, const uint32 *cells)
+{
+	const uint32 *key = cells + output->field.cell;
+	uint64 marks = marks_of(output, cells);
+	int64 days = (int32) marks;
+	int64 months = (int64) marks >> 32;
+
+	switch (output->kind)
+	{
+		case OUTPUT_FLOAT_KEY:
+			return signed_float(output, type, cells);
+		case OUTPUT_NUMERIC_KEY:
+			return at_scale(types_from_words(type, TYPES_NO_SCALE, key), marked_scale(marks));
+		case OUTPUT_INTERVAL_KEY:
+			return make_interval_of(wide_word(key, 0) - (int128) (months * DAYS_PER_MONTH + days) * USECS_PER_DAY, days, months);
+		default:
+			return PointerGetDatum(cstring_to_text_with_len((const char *) key, ((const uint8 *) key)[GJ_SHORT_TEXT_BYTES]));
+	}
+}
+
+/* "ordered" is from gj_ordered(). */
+static Datum
+finish_extreme(const OutputSpec *output, const DeviceType *type, uint64 ordered)
+{
+	int64 word = (int64) (ordered ^ SIGN_BIT);
+	int64 length = word >> 2;
+	int64 days = (word & 3) == GJ_IN_HOURS ? 0 : length / USECS_PER_DAY;
+	int64 months = (word & 3) == GJ_IN_MONTHS ? days / DAYS_PER_MONTH : 0;
+
+	switch (output->form)
+	{
+		case STATE_FLOAT:
+			return make_float(type, DatumGetFloat8(ordered & SIGN_BIT ? ordered ^ SIGN_BIT : ~ordered));
+		case STATE_INTERVAL:
+			return make_interval_of(length - days * USECS_PER_DAY, days - months * DAYS_PER_MONTH, months);
+		default:
+			return type->form == FORM_NUMERIC ? numerics_pack(numerics_from_floating(word)) : types_from_words(type, output->scale, &word);
+	}
+}
+
+/* Has as many decimals as the value with the most. */
+static Datum
+exact_sum(const OutputSpec *output, const uint32 *cells)
+{
+	uint64 marks = marks_of(output, cells);
+	int scale = Max(output->scale, 0);
+	Datum sum;
+
+	if (marked_kind(marks) != GJ_FINITE)
+		return numerics_pack((GjNumeric){.kind = marked_kind(marks)});
+	sum = numerics_from_cells(cells + output->field.cell, 2 * output->words, scale);
+	return marked_scale(marks) < scale ? at_scale(sum, marked_scale(marks)) : sum;
+}
+
+static Datum
+finish_sum(const OutputSpec *output, const DeviceType *type, const uint32 *cells)
+{
+	int cell = output->field.cell;
+
+	if (output->form == STATE_FLOAT)
+		return signed_float(output, type, cells);
+	if (output->form == STATE_INTERVAL)
+		return make_interval_of(wide_word(cells, cell), (int64) finish_word(cells, cell + 4), (int64) finish_word(cells, cell + 6));
+	return type->form == FORM_SIGNED ? Int64GetDatum((int64) finish_word(cells, cell)) : exact_sum(output, cells);
+}
+
+static Datum
+finish_average(const OutputSpec *output, const DeviceType *type, const uint32 *cells, int64 count)
+{
+	Datum sum = finish_sum(output, type, cells);
+
+	if (output->form == STATE_FLOAT)
+		return Float8GetDatum(DatumGetFloat8(sum) / (float8) count);
+	if (output->form == STATE_INTERVAL)
+		return DirectFunctionCall2(interval_div, sum, Float8GetDatum((float8) count));
+	return DirectFunctionCall2(numeric_div, sum, make_numeric(count));
+}
+
+/* (count * the sum of squares - the square of the sum) / (count * degrees of freedom) */
+static Datum
+finish_spread(const OutputSpec *output, const uint32 *cells, int64 count, int64 freedom)
+{
+	bool is_root = output->kind >= OUTPUT_STDDEV_POP;
+	bool is_float = output->form == STATE_FLOAT;
+	uint64 marks = marks_of(output, cells);
+	Datum sum = exact_sum(output, cells);
+	Datum squares = numerics_from_cells(cells + output->squares, is_float ? 16 : 10, 2 * output->squares_scale);
+	Datum variance;
+	int scale;
+
+	if (marked_kind(marks) != GJ_FINITE)
+		return is_float ? Float8GetDatum(get_float8_nan()) : numerics_pack((GjNumeric){.kind = GJ_NAN});
+	variance = DirectFunctionCall2(numeric_sub, times(make_numeric(count), at_scale(squares, 2 * marked_scale(marks))), times(sum, sum));
+	if (DatumGetBool(DirectFunctionCall2(numeric_eq, variance, make_numeric(0))))
+		return is_float ? Float8GetDatum(0) : make_numeric(0);
+	variance = DirectFunctionCall2(numeric_div, is_float ? at_scale(variance, GUARD_DIGITS) : variance,
+								   times(make_numeric(count), make_numeric(freedom)));
+	if (is_float)
+	{
+		float8 value = ldexp(DatumGetFloat8(DirectFunctionCall1(numeric_float8, variance)), -2 * GJ_FRACTION_BITS);
+
+		return Float8GetDatum(is_root ? sqrt(value) : value);
+	}
+	if (!is_root)
+		return variance;
+
+	/* The root has the variance's scale, which sqrt() would not keep to. */
+	scale = DatumGetInt32(DirectFunctionCall1(numeric_scale, variance));
+	return at_scale(DirectFunctionCall1(numeric_sqrt, at_scale(variance, 2 * scale + GUARD_DIGITS)), scale);
 }
 
 Datum
 finish_output(const OutputSpec *output, const DeviceType *type, const uint32 *cells, bool *is_null)
 {
-	int cell = output->field.cell;
-	uint64 word = finish_word(cells, cell);
-	uint64 other = finish_word(cells, output->other);
+	int64 count = (int64) finish_word(cells, output->count != 0 ? output->count : output->marks);
+	int64 freedom = count - (output->kind == OUTPUT_VAR_SAMP || output->kind == OUTPUT_STDDEV_SAMP);
+	uint64 word = finish_word(cells, output->field.cell);
 
-	*is_null = other == 0 && output->kind != OUTPUT_COUNT;
+	*is_null = output->kind < OUTPUT_COUNT ? finish_is_null(cells, output->field) : output->kind != OUTPUT_COUNT && (count == 0 || freedom == 0);
 	if (*is_null)
 		return 0;
+	if (output->kind < OUTPUT_COUNT)
+		return finish_key(output, type, cells);
 
 	switch (output->kind)
 	{
-		case OUTPUT_FLOAT_KEY:
-		case OUTPUT_SUM_FLOAT:
-			return make_float(type, other == ALL_NEGATIVE_ZERO ? -0.0 : DatumGetFloat8(word));
-		case OUTPUT_SUM_WIDE:
-			return wide_numeric(word, (int64) finish_word(cells, cell + 2));
+		case OUTPUT_COUNT:
+			return Int64GetDatum(count);
+		case OUTPUT_SUM:
+			return finish_sum(output, type, cells);
 		case OUTPUT_AVG:
-			return DirectFunctionCall2(numeric_div, make_numeric((int64) word),
-									   make_numeric((int64) other));
-		case OUTPUT_AVG_WIDE:
-			return DirectFunctionCall2(numeric_div,
-									   wide_numeric(word, (int64) finish_word(cells, cell + 2)),
-									   make_numeric((int64) other));
-		case OUTPUT_AVG_FLOAT:
-			return Float8GetDatum(DatumGetFloat8(word) / (float8) other);
+			return finish_average(output, type, cells, count);
 		case OUTPUT_MIN:
-			return from_ordered(type, ~word);
 		case OUTPUT_MAX:
-			return from_ordered(type, word);
+			return finish_extreme(output, type, output->kind == OUTPUT_MIN ? ~word : word);
 		default:
-			return Int64GetDatum((int64) word);
+			return finish_spread(output, cells, count, freedom);
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * finish.h
- *	  From an aggregate's state to its SQL value.
+ *	  From a group's words to SQL values.
  */
 #ifndef GPUJOIN_FINISH_H
 #define GPUJOIN_FINISH_H
@@ -20,7 +20,7 @@ finish_is_null(const uint32 *cells, Field field)
 	return cells[field.flags] >> field.bit & 1;
 }
 
-/* For the kinds of output that only groups have.  "type" is NULL for numeric. */
+/* For the kinds of output that only groups have. */
 extern Datum finish_output(const OutputSpec *output, const DeviceType *type, const uint32 *cells,
 						   bool *is_null);
 

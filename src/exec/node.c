@@ -100,8 +100,20 @@ begin(CustomScanState *node, EState *estate, int eflags)
 }
 
 static void
+rewind_result(GpuState *state)
+{
+	if (state->regroup != NULL)
+		regroup_end(state->regroup);
+	state->regroup = NULL;
+	spool_rewind(state->spool);
+}
+
+static void
 drop_result(GpuState *state)
 {
+	if (state->regroup != NULL)
+		regroup_end(state->regroup);
+	state->regroup = NULL;
 	if (state->spool != NULL)
 		spool_destroy(state->spool);
 	state->spool = NULL;
@@ -227,24 +239,57 @@ project(GpuState *state)
 	return projection != NULL ? ExecProject(projection) : state->custom.ss.ss_ScanTupleSlot;
 }
 
+/* These three fill the scan tuple, in per-tuple memory, or return false at the end. */
+static bool
+read_spooled(GpuState *state)
+{
+	const char *strings;
+	const uint32 *cells = spool_next(state->spool, &strings);
+
+	if (cells == NULL)
+		return false;
+	result_store(state->reader, cells, strings, state->custom.ss.ss_ScanTupleSlot);
+	if (state->regroup != NULL)
+		regroup_add(state->regroup, cells);
+	return true;
+}
+
+static bool
+read_regrouped(GpuState *state)
+{
+	return regroup_next(state->regroup);
+}
+
+static bool
+read_next(GpuState *state, bool (*read)(GpuState *state))
+{
+	ExprContext *context = state->custom.ss.ps.ps_ExprContext;
+	MemoryContext previous;
+	bool found;
+
+	CHECK_FOR_INTERRUPTS();
+	ResetExprContext(context);
+	previous = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+	found = read(state);
+	MemoryContextSwitchTo(previous);
+	return found;
+}
+
 static TupleTableSlot *
 next_from_spool(GpuState *state)
 {
 	PlanState *node = &state->custom.ss.ps;
-	ExprContext *context = node->ps_ExprContext;
-	const char *strings;
-	const uint32 *cells;
 
-	while ((cells = spool_next(state->spool, &strings)) != NULL)
+	if (state->spec->coarse_keys.count > 0 && state->regroup == NULL)
 	{
-		MemoryContext previous;
-
-		CHECK_FOR_INTERRUPTS();
-		ResetExprContext(context);
-		previous = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
-		result_store(state->reader, cells, strings, context->ecxt_scantuple);
-		MemoryContextSwitchTo(previous);
-		if (ExecQual(node->qual, context))
+		state->regroup = regroup_begin(&state->custom, state->spec);
+		while (read_next(state, read_spooled))
+			continue;
+		regroup_sort(state->regroup);
+	}
+	while (read_next(state, state->regroup != NULL ? read_regrouped : read_spooled))
+	{
+		if (ExecQual(node->qual, node->ps_ExprContext))
 			return project(state);
 		InstrCountFiltered1(node, 1);
 	}
@@ -309,7 +354,7 @@ rescan(CustomScanState *node)
 		state->phase = PHASE_START;
 	}
 	else if (state->phase == PHASE_RESULT)
-		spool_rewind(state->spool);
+		rewind_result(state);
 }
 
 static void

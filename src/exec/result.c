@@ -54,7 +54,7 @@ result_open(const QuerySpec *spec, EState *estate)
 	*reader = (ResultReader){spec, estate, palloc(spec->outputs.count * sizeof(Column)),
 							 palloc0(spec->fetches.count * sizeof(Fetcher))};
 	for (int i = 0; i < spec->outputs.count; i++)
-		reader->columns[i] = (Column){types_find(outputs[i].type), get_typbyval(outputs[i].type)};
+		reader->columns[i] = (Column){types_held(outputs[i].type, outputs[i].scale), get_typbyval(outputs[i].type)};
 	return reader;
 }
 
@@ -137,8 +137,7 @@ field_value(const OutputSpec *output, const Column *column, const uint32 *cells,
 
 	if (output->dictionary != SPEC_NO_DICTIONARY)
 		return coder_value(strings + cells[cell] + sizeof(uint64), column->by_value);
-	return types_from_word(column->type,
-						   column->type->bytes == 8 ? finish_word(cells, cell) : cells[cell]);
+	return types_from_words(column->type, output->scale, cells + cell);
 }
 
 void

@@ -7,6 +7,7 @@
 
 #include "compat/compat.h"
 #include "exec/execution.h"
+#include "exec/regroup.h"
 #include "exec/result.h"
 
 typedef enum GpuPhase
@@ -32,6 +33,7 @@ typedef struct GpuState
 	Statistics statistics;
 	Spool *spool;
 	ResultReader *reader;
+	Regroup *regroup; /* NULL until the spool has been read into it */
 	PlanState *fallback;
 	const char *fallback_reason;
 } GpuState;

@@ -21,7 +21,10 @@ batch_create(Client *client, const ColumnSpec *columns, int ncolumns)
 		BatchColumn *column = &batch->columns[i];
 
 		column->wanted = true;
-		column->type = types_carrier(columns[i].type);
+		column->type = types_held(columns[i].type, columns[i].scale);
+		column->scale = columns[i].scale;
+		column->part = columns[i].part;
+		column->cook = columns[i].recipe.length > 0 ? recipe_prepare(&columns[i].recipe) : NULL;
 		column->words = palloc(0);
 		column->gaps = palloc(0);
 		column->provisional = palloc(0);
@@ -78,13 +81,37 @@ resolve_codes(BatchColumn *column)
 	column->nprovisional = 0;
 }
 
-void
-batch_put_coded(BatchColumn *column, uint32 row, Datum value)
+static void
+put_coded(BatchColumn *column, uint32 row, Datum value)
 {
 	column->words[row] = coder_add(column->coder, value);
 	column->provisional[column->nprovisional++] = row;
 	if (coder_is_full(column->coder))
 		resolve_codes(column);
+}
+
+/* A numeric that is too wide is a fault only for a query that meets it. */
+void
+batch_put(BatchColumn *column, uint32 row, Datum value, bool is_null)
+{
+	int64 words[TYPES_MAX_WORDS] = {0};
+
+	if (column->cook != NULL && !is_null)
+		value = recipe_apply(column->cook, value, &is_null);
+	if (column->coder != NULL && !is_null)
+	{
+		put_coded(column, row, value);
+		return;
+	}
+	if (!is_null)
+		types_to_words(column->type, column->scale, value, words);
+	for (int part = 0; part < types_words(column->type); part++)
+	{
+		if (is_null)
+			batch_put_gap(column + part, row, part == 0);
+		else
+			column[part].words[row] = words[part];
+	}
 }
 
 static bool

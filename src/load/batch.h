@@ -11,8 +11,12 @@
 
 typedef struct BatchColumn
 {
-	bool wanted; /* in this batch; if not, nothing may be put in it */
+	bool wanted; /* in this batch */
 	const DeviceType *type;
+	int scale;
+	int part; /* only part 0 has values put in it, which fills the others too */
+	Cook *cook;
+	struct BatchColumn *next; /* the decoder's: another that is made from the same attribute */
 	int64 *words;
 	uint32 *gaps; /* a bit for each row without a value, whose word is 0 */
 	bool has_gaps;
@@ -39,7 +43,7 @@ extern void batch_reset(Batch *batch);
 extern void batch_reserve(Batch *batch, uint32 nrows);
 
 /* Rows may be put in any order, once batch_reserve() has made room for them. */
-extern void batch_put_coded(BatchColumn *column, uint32 row, Datum value);
+extern void batch_put(BatchColumn *column, uint32 row, Datum value, bool is_null);
 
 static inline void
 batch_put_gap(BatchColumn *column, uint32 row, bool is_null)
@@ -48,17 +52,6 @@ batch_put_gap(BatchColumn *column, uint32 row, bool is_null)
 	column->gaps[row / 32] |= 1u << row % 32;
 	column->has_gaps = true;
 	column->has_nulls |= is_null;
-}
-
-static inline void
-batch_put(BatchColumn *column, uint32 row, Datum value, bool is_null)
-{
-	if (is_null)
-		batch_put_gap(column, row, true);
-	else if (column->coder != NULL)
-		batch_put_coded(column, row, value);
-	else
-		column->words[row] = types_to_word(column->type, value);
 }
 
 /*

@@ -159,9 +159,14 @@ coder_value(const char *string, bool by_value)
 }
 
 void
-coder_add_name(Client *client, Oid relid, int32 attnum)
+coder_add_name(Client *client, const DictionarySpec *dictionary)
 {
-	uint32 name[] = {MyDatabaseId, relid, (uint32) attnum};
+	struct
+	{
+		Oid database;
+		DictionarySpec spec;
+	} name = {MyDatabaseId, *dictionary};
+	size_t length = sizeof(name) - sizeof(dictionary->recipe.steps) + dictionary->recipe.length;
 
-	client_add_string(client, name, OidIsValid(relid) ? sizeof(name) : 0);
+	client_add_string(client, &name, OidIsValid(dictionary->relid) ? length : 0);
 }

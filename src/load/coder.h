@@ -6,6 +6,7 @@
 #define GPUJOIN_CODER_H
 
 #include "client.h"
+#include "codegen/spec.h"
 
 typedef struct Coder Coder;
 
@@ -28,7 +29,7 @@ extern const uint32 *coder_resolve(Coder *coder);
 /* The value that a dictionary's string stands for, which may point into it. */
 extern Datum coder_value(const char *string, bool by_value);
 
-/* Adds the name of a column's dictionary to a request; see DictionarySpec. */
-extern void coder_add_name(Client *client, Oid relid, int32 attnum);
+/* Adds the name of a column's dictionary to a request. */
+extern void coder_add_name(Client *client, const DictionarySpec *dictionary);
 
 #endif

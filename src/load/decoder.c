@@ -26,7 +26,7 @@ typedef enum Reading
 	READ_INT32,
 	READ_UINT32,
 	READ_INT64,
-	READ_CODED
+	READ_DATUM /* by way of batch_put() */
 } Reading;
 
 typedef struct Step
@@ -36,6 +36,7 @@ typedef struct Step
 	uint32 skip;	   /* bytes before it, ahead of its own alignment */
 	uint32 align_mask; /* its alignment, less 1 */
 	int length;		   /* -1 for a varlena */
+	bool by_value;
 	Datum missing;
 	bool missing_is_null;
 } Step;
@@ -68,10 +69,12 @@ decoder_create(Relation relation, const ColumnSpec *columns, Batch *batch)
 }
 
 static Reading
-reading_of(const DeviceType *type)
+reading_of(const BatchColumn *column)
 {
-	if (type->form == FORM_CODED)
-		return READ_CODED;
+	const DeviceType *type = column->type;
+
+	if (type->form >= FORM_CODED || column->cook != NULL)
+		return READ_DATUM;
 	if (type->bytes == 4)
 		return type->form == FORM_SIGNED ? READ_INT32 : READ_UINT32;
 	return type->bytes == 8 ? READ_INT64 : type->bytes == 2 ? READ_INT16 : READ_BOOL;
@@ -81,7 +84,7 @@ static Step
 describe_attribute(TupleDesc descriptor, int index)
 {
 	Form_pg_attribute attribute = TupleDescAttr(descriptor, index);
-	Step step = {.length = attribute->attlen,
+	Step step = {.length = attribute->attlen, .by_value = attribute->attbyval,
 				 .align_mask = (uint32) att_align_nominal(1, attribute->attalign) - 1};
 
 	step.missing = getmissingattr(descriptor, index + 1, &step.missing_is_null);
@@ -120,6 +123,16 @@ find_shortcut(Decoder *decoder)
 	}
 }
 
+/* The parts of a wide value are evicted one by one, but decoded together. */
+static bool
+is_needed(const BatchColumn *column)
+{
+	for (int part = 0; column->part == 0 && part < types_words(column->type); part++)
+		if (column[part].wanted)
+			return true;
+	return false;
+}
+
 void
 decoder_prepare(Decoder *decoder)
 {
@@ -131,7 +144,7 @@ decoder_prepare(Decoder *decoder)
 		BatchColumn *column = &decoder->batch->columns[i];
 		int attnum = decoder->columns[i].attnum;
 
-		if (!column->wanted)
+		if (!is_needed(column))
 			continue;
 		if (attnum == SelfItemPointerAttributeNumber)
 			decoder->tid = column;
@@ -142,8 +155,9 @@ decoder_prepare(Decoder *decoder)
 			for (; decoder->nattributes < attnum; decoder->nattributes++)
 				decoder->attributes[decoder->nattributes] =
 					describe_attribute(RelationGetDescr(decoder->relation), decoder->nattributes);
+			column->next = decoder->attributes[attnum - 1].column;
 			decoder->attributes[attnum - 1].column = column;
-			decoder->attributes[attnum - 1].reading = reading_of(column->type);
+			decoder->attributes[attnum - 1].reading = reading_of(column);
 		}
 	}
 	find_shortcut(decoder);
@@ -173,6 +187,13 @@ align(const char *at, uintptr_t mask)
 		cursors->at[i] = value + sizeof(Type);                                                     \
 	}
 
+static inline void
+put(const Step *step, uint32 row, Datum value, bool is_null)
+{
+	for (BatchColumn *column = step->column; column != NULL; column = column->next)
+		batch_put(column, row, value, is_null);
+}
+
 static void
 read_varlenas(const Step *step, Cursors *cursors)
 {
@@ -183,8 +204,7 @@ read_varlenas(const Step *step, Cursors *cursors)
 		/* One with a one-byte header is not aligned, and never starts with the padding's 0. */
 		if (*value == 0)
 			value = align(value, step->align_mask);
-		if (step->reading == READ_CODED)
-			batch_put_coded(step->column, cursors->row[i], PointerGetDatum(value));
+		put(step, cursors->row[i], PointerGetDatum(value), false);
 		cursors->at[i] = value + VARSIZE_ANY(value);
 	}
 }
@@ -210,7 +230,13 @@ take_step(const Step *step, Cursors *restrict cursors)
 		READ_FIXED(bool)
 	else
 		for (int i = 0; i < cursors->count; i++)
-			cursors->at[i] = align(cursors->at[i] + skip, mask) + step->length;
+		{
+			const char *value = align(cursors->at[i] + skip, mask);
+
+			if (step->reading == READ_DATUM)
+				put(step, cursors->row[i], fetch_att(value, step->by_value, step->length), false);
+			cursors->at[i] = value + step->length;
+		}
 }
 
 /* For tuples that lack some of the attributes: each step takes only those that have it. */
@@ -236,8 +262,8 @@ decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *a
 				present.at[count] = all->at[i];
 				present.row[count++] = all->row[i];
 			}
-			else if (step->column != NULL)
-				batch_put(step->column, all->row[i], step->missing,
+			else
+				put(step, all->row[i], step->missing,
 						  stored || step->missing_is_null);
 		}
 		present.count = count;

@@ -40,7 +40,7 @@ source_attnum(Oid named, Oid table, AttrNumber attnum)
 }
 
 /*
- * Besides its number, a column is known by its type and by the value that it
+ * Besides its number, a column is known by how it is held and by the value that it
  * has in rows older than itself: an ADD COLUMN can be rolled back and done
  * again with another default, and no page changes.
  */
@@ -50,7 +50,8 @@ add_column(Client *client, Relation relation, const ColumnSpec *column)
 	Form_pg_attribute attribute = NULL;
 	Datum missing = 0;
 	bool is_null = true;
-	size_t size = 0;
+	uint32 form[] = {types_carrier(column->type)->oid, column->scale, column->part, column->recipe.length};
+	size_t size = sizeof(form) + column->recipe.length;
 	char *identity;
 
 	*client_add_one(client, ProtoScanColumn) =
@@ -61,12 +62,13 @@ add_column(Client *client, Relation relation, const ColumnSpec *column)
 		missing = getmissingattr(RelationGetDescr(relation), column->attnum, &is_null);
 	}
 	if (!is_null)
-		size = datumEstimateSpace(missing, false, attribute->attbyval, attribute->attlen);
+		size += datumEstimateSpace(missing, false, attribute->attbyval, attribute->attlen);
 
-	*client_add_one(client, uint64) = sizeof(Oid) + size;
-	identity = client_add(client, sizeof(Oid) + size);
-	memcpy(identity, &types_carrier(column->type)->oid, sizeof(Oid));
-	identity += sizeof(Oid);
+	*client_add_one(client, uint64) = size;
+	identity = client_add(client, size);
+	memcpy(identity, form, sizeof(form));
+	memcpy(identity + sizeof(form), column->recipe.steps, column->recipe.length);
+	identity += sizeof(form) + column->recipe.length;
 	if (!is_null)
 		datumSerialize(missing, false, attribute->attbyval, attribute->attlen, &identity);
 }
@@ -215,7 +217,7 @@ fill_batch(const Source *source, Batch *batch, PlanState *plan)
 		if (TupIsNull(slot))
 			return false;
 		slot_getallattrs(slot);
-		for (int i = 0; i < batch->ncolumns; i++)
+		for (int i = 0; i < batch->ncolumns; i += types_words(batch->columns[i].type))
 			batch_put(&batch->columns[i], batch->nrows,
 					  slot->tts_values[source->columns[i].attnum - 1],
 					  slot->tts_isnull[source->columns[i].attnum - 1]);

@@ -1,14 +1,20 @@
 /*
  * aggregate.c
- *	  Ending a pipeline in the query's GROUP BY and aggregates.
+ *	  Ending a pipeline in the query's GROUP BY and aggregates, or in its DISTINCT.
  *
- * The device makes the keys and the aggregates.  HAVING, and whatever the
- * select list computes from them, is left to the backend.
+ * The device makes the keys and the aggregates, and the backend whatever the select
+ * list computes from them.  Where there are many groups, the device also drops
+ * those that HAVING or ORDER BY ... LIMIT would.
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "catalog/pg_class.h"
 #include "catalog/pg_constraint.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
@@ -23,29 +29,39 @@
 /* Their states are held in registers. */
 #define MAX_AGGREGATES 100
 
+/* Each has a bit in a word. */
+#define MAX_GROUPING_SETS 64
+
 /* In operators on the device, for each row. */
 #define GROUPING_OPERATIONS 10
+
+/* In operators of the backend's, for each group that it must merge. */
+#define REGROUP_OPERATIONS 40
+
+/* Fewer groups cost less to return than a second kernel does. */
+#define MIN_SIEVED_GROUPS 1000
 
 typedef struct Collector
 {
 	Pipeline *agg;
 	Verdict verdict;
+	List *keys;	  /* the query's own */
+	List *orders; /* and their "<" operators */
+	const char *regroup_reason; /* what the device lacks that finer groups make up for */
 } Collector;
 
 static void
-add_key(Collector *collector, Expr *key)
+add_key(Pipeline *agg, Expr *key, Index ref)
 {
-	Pipeline *agg = collector->agg;
-
 	if (list_member(agg->group_keys, key))
 		return;
-	codegen_check_group_key(agg->root, key, &collector->verdict);
 	agg->group_keys = lappend(agg->group_keys, key);
+	agg->key_refs = lappend_int(agg->key_refs, (int) ref);
 }
 
 /* If its table's primary key is grouped by, a column splits no group as one more key. */
 static bool
-follows_from_keys(const Pipeline *agg, const Var *var)
+follows_from_keys(const Pipeline *agg, List *keys, const Var *var)
 {
 	const RangeTblEntry *rte = planner_rt_fetch(var->varno, agg->root);
 	List *constraints = NIL;
@@ -53,7 +69,21 @@ follows_from_keys(const Pipeline *agg, const Var *var)
 	/* A key does not hold across a table's children. */
 	return rte->rtekind == RTE_RELATION &&
 		   (!rte->inh || rte->relkind == RELKIND_PARTITIONED_TABLE) &&
-		   check_functional_grouping(rte->relid, var->varno, 0, agg->group_keys, &constraints);
+		   check_functional_grouping(rte->relid, var->varno, 0, keys, &constraints);
+}
+
+static void
+add_aggregate(Collector *collector, Aggref *aggregate)
+{
+	Pipeline *agg = collector->agg;
+	Expr *key;
+
+	agg->aggregates = lappend(agg->aggregates, aggregate);
+	if (codegen_check_aggregate(agg->root, aggregate, &collector->verdict) && (key = codegen_extreme_key(aggregate)) != NULL)
+	{
+		add_key(agg, key, 0);
+		collector->regroup_reason = "min or max of this type here";
+	}
 }
 
 static bool
@@ -62,17 +92,17 @@ collect(Node *node, void *context)
 	Collector *collector = context;
 	Pipeline *agg = collector->agg;
 
-	if (node == NULL || list_member(agg->group_keys, node) || list_member(agg->aggregates, node))
+	if (node == NULL || list_member(collector->keys, node) || list_member(agg->aggregates, node))
 		return false;
 	if (IsA(node, GroupingFunc))
-		collector->verdict.declined = "GROUPING";
+		add_key(agg, (Expr *) node, 0);
 	else if (IsA(node, Aggref))
+		add_aggregate(collector, (Aggref *) node);
+	else if (IsA(node, Var) && follows_from_keys(agg, collector->keys, (Var *) node))
 	{
-		codegen_check_aggregate(agg->root, (Aggref *) node, &collector->verdict);
-		agg->aggregates = lappend(agg->aggregates, node);
+		codegen_check_group_key(agg->root, (Expr *) node, &collector->verdict);
+		add_key(agg, (Expr *) node, 0);
 	}
-	else if (IsA(node, Var) && follows_from_keys(agg, (Var *) node))
-		add_key(collector, (Expr *) node);
 	else if (IsA(node, Var) || IsA(node, PlaceHolderVar))
 		collector->verdict.declined = "a column that does not follow from the group's keys";
 	else
@@ -80,23 +110,80 @@ collect(Node *node, void *context)
 	return collector->verdict.declined != NULL;
 }
 
+/* In place of a key that the device lacks for that reason. */
+static void
+add_finer_keys(Collector *collector, Expr *key, const char *reason)
+{
+	Pipeline *agg = collector->agg;
+	List *keys = NIL;
+	ListCell *cell;
+
+	collector->regroup_reason = reason;
+	if (!finer_find_keys(agg->root, key, &keys, &agg->samples))
+		collector->verdict.declined = reason;
+	foreach(cell, keys)
+	{
+		codegen_check_exact_key(agg->root, lfirst(cell), &collector->verdict);
+		add_key(agg, lfirst(cell), 0);
+	}
+}
+
 static void
 add_group_clause(Collector *collector, SortGroupClause *clause)
 {
-	Node *key = get_sortgroupclause_expr(clause, collector->agg->root->processed_tlist);
+	Pipeline *agg = collector->agg;
+	Expr *key = (Expr *) get_sortgroupclause_expr(clause, agg->root->processed_tlist);
 	const DeviceFunction *equality = functions_find(get_opcode(clause->eqop));
+	Verdict verdict = collector->verdict;
 
-	if (contain_volatile_functions(key))
+	if (contain_volatile_functions((Node *) key))
 		collector->verdict.declined = "volatile functions";
-	else if (expression_returns_set(key))
+	else if (expression_returns_set((Node *) key))
 		collector->verdict.declined = "set-returning functions";
-	else if (pull_var_clause(key, PVC_INCLUDE_PLACEHOLDERS) != NIL)
+	else if (list_member(collector->keys, key) || pull_var_clause((Node *) key, PVC_INCLUDE_PLACEHOLDERS) == NIL)
 	{
-		add_key(collector, (Expr *) key);
-		if (collector->verdict.declined == NULL &&
-			(equality == NULL || !(equality->traits & FUNCTION_EQUALITY)))
-			collector->verdict.declined = "grouping with this operator";
+		if (agg->sets != NIL)
+			collector->verdict.declined = "grouping sets with a constant or repeated key";
 	}
+	else
+	{
+		collector->keys = lappend(collector->keys, key);
+		collector->orders = lappend_oid(collector->orders, clause->sortop);
+		if (!codegen_check_group_key(agg->root, key, &verdict))
+			add_finer_keys(collector, key, verdict.declined);
+		else if (equality == NULL || !(equality->traits & FUNCTION_EQUALITY))
+			add_finer_keys(collector, key, "grouping with this operator");
+		else
+		{
+			collector->verdict = verdict;
+			add_key(agg, key, clause->tleSortGroupRef);
+		}
+	}
+}
+
+/* The backend sorts the finer groups, and can merge only states that count every row. */
+static void
+add_regrouping(Collector *collector)
+{
+	Pipeline *agg = collector->agg;
+	ListCell *cell;
+
+	foreach(cell, agg->aggregates)
+		if (lfirst_node(Aggref, cell)->aggdistinct != NIL)
+			collector->verdict.declined = collector->regroup_reason;
+	if (agg->sets != NIL || list_member_oid(collector->orders, InvalidOid))
+		collector->verdict.declined = collector->regroup_reason;
+	agg->samples = list_difference(agg->samples, agg->group_keys);
+	agg->coarse_keys = collector->keys != NIL ? collector->keys : list_make1(makeNullConst(INT4OID, -1, InvalidOid));
+	agg->coarse_orders = collector->keys != NIL ? collector->orders : list_make1_oid(Int4LessOperator);
+}
+
+/* Is the query's DISTINCT a grouping of its FROM clause's rows? */
+bool
+aggregate_is_distinct(const Query *query)
+{
+	return query->distinctClause != NIL && !query->hasDistinctOn && !query->hasAggs && query->groupClause == NIL &&
+		   query->groupingSets == NIL && query->havingQual == NULL && !query->hasWindowFuncs && !query->hasTargetSRFs;
 }
 
 /* The query's grouping, still without its input, or NULL if the device cannot do it. */
@@ -104,19 +191,22 @@ static Pipeline *
 check_grouping(PlannerInfo *root)
 {
 	const Query *query = root->parse;
+	List *clauses = aggregate_is_distinct(query) ? query->distinctClause : query->groupClause;
 	Collector collector = {.agg = palloc(sizeof(Pipeline))};
 	Pipeline *agg = collector.agg;
 	ListCell *cell;
 
-	*agg = (Pipeline){.kind = PIPELINE_AGG, .root = root, .grouped = query->groupClause != NIL};
-	if (query->groupingSets != NIL)
-		collector.verdict.declined = "grouping sets";
-	foreach(cell, query->groupClause)
-		add_group_clause(&collector, lfirst(cell));
-	collect((Node *) list_make2(root->processed_tlist, query->havingQual), &collector);
-	if (list_length(agg->group_keys) > GJ_MAX_GROUP_KEYS ||
-		list_length(agg->aggregates) > MAX_AGGREGATES)
-		collector.verdict.declined = "this many keys or aggregates";
+	*agg = (Pipeline){.kind = PIPELINE_AGG, .root = root, .grouped = clauses != NIL || query->groupingSets != NIL, .sets = query->groupingSets};
+	foreach(cell, clauses)
+		if (collector.verdict.declined == NULL)
+			add_group_clause(&collector, lfirst(cell));
+	if (collector.verdict.declined == NULL)
+		collect((Node *) list_make2(root->processed_tlist, query->havingQual), &collector);
+	if (collector.regroup_reason != NULL)
+		add_regrouping(&collector);
+	if (codegen_group_key_words(agg) > GJ_MAX_GROUP_KEYS || list_length(agg->aggregates) > MAX_AGGREGATES ||
+		list_length(agg->sets) > MAX_GROUPING_SETS)
+		collector.verdict.declined = "this many keys, grouping sets or aggregates";
 
 	if (collector.verdict.declined != NULL)
 	{
@@ -132,9 +222,10 @@ bool
 aggregate_is_possible(PlannerInfo *root, RelOptInfo *input)
 {
 	Notes *notes = planning_notes(root);
+	const Query *query = root->parse;
 	const Pipeline *below;
 
-	if (!settings.enable_agg || (!root->parse->hasAggs && root->parse->groupClause == NIL))
+	if (!settings.enable_agg || (!query->hasAggs && query->groupClause == NIL && query->groupingSets == NIL && (root->hasHavingQual || !aggregate_is_distinct(query))))
 		return false;
 	if (!notes->level.agg_checked)
 		notes->level.agg = check_grouping(root);
@@ -147,6 +238,48 @@ aggregate_is_possible(PlannerInfo *root, RelOptInfo *input)
 		   below->ntables + planning_notes(notes->level.agg)->clause.verdict.nsets <= GJ_MAX_JOINS;
 }
 
+/*
+ * The planner takes a computed key to have as many values as its columns do.  But
+ * most are computed in order to have far fewer, such as the day of a timestamp.
+ */
+static double
+estimate_groups(const Pipeline *agg)
+{
+	double rows = agg->outer->rows;
+	List *columns = NIL;
+	List *computed = NIL;
+	ListCell *cell;
+
+	foreach(cell, agg->group_keys)
+	{
+		if (IsA(lfirst(cell), Var))
+			columns = lappend(columns, lfirst(cell));
+		else if (!IsA(lfirst(cell), GroupingFunc))
+			computed = lappend(computed, lfirst(cell));
+	}
+	return clamp_row_est(Min(estimate_num_groups(agg->root, columns, rows, NULL, NULL) *
+								 Min(estimate_num_groups(agg->root, computed, rows, NULL, NULL), sqrt(rows)), rows) *
+						 sqrt(Max(list_length(agg->sets), 1)));
+}
+
+static void
+add_having(Pipeline *agg, List *having)
+{
+	bool sieves = agg->grouped && (settings.force || agg->groups >= MIN_SIEVED_GROUPS);
+	ListCell *cell;
+
+	foreach(cell, having)
+	{
+		if (sieves && codegen_check_over_groups(agg, lfirst(cell), &(Verdict){0}))
+			agg->quals = lappend(agg->quals, lfirst(cell));
+		else
+			agg->cpu_quals = lappend(agg->cpu_quals, lfirst(cell));
+	}
+	agg->rows = clamp_row_est(agg->groups * clauselist_selectivity(agg->root, agg->quals, 0, JOIN_INNER, NULL));
+	if (sieves)
+		agg->ranking = ranking_find(agg);
+}
+
 Pipeline *
 aggregate_pipeline(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, List *having)
 {
@@ -157,12 +290,11 @@ aggregate_pipeline(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, Li
 
 	agg->rel = grouped;
 	agg->outer = scan_best(root, input);
-	agg->cpu_quals = having;
-	agg->groups = agg->group_keys == NIL
-					  ? 1
-					  : estimate_num_groups(root, agg->group_keys, agg->outer->rows, NULL, NULL);
-	agg->rows = agg->groups;
-	agg->cost =
-		agg->outer->cost + verdict->setup + agg->outer->rows * operations * settings.operator_cost;
+	agg->groups = estimate_groups(agg);
+	add_having(agg, having);
+	agg->cost = agg->outer->cost + verdict->setup +
+				agg->outer->rows * Max(list_length(agg->sets), 1) * operations * settings.operator_cost;
+	if (agg->coarse_keys != NIL)
+		agg->cost += agg->groups * REGROUP_OPERATIONS * cpu_operator_cost;
 	return agg;
 }

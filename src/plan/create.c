@@ -78,7 +78,6 @@ create_subquery_part(const Creator *creator, const Pipeline *pipeline)
 	SubqueryScan *scan = makeNode(SubqueryScan);
 	CustomScan *agg = (CustomScan *) create_part(creator, pipeline->outer);
 
-	show(agg, "GPU Filter", pipeline->outer->cpu_quals);
 	scan->scan.scanrelid = pipeline->rel->relid;
 	scan->scan.plan.plan_rows = pipeline->rows;
 
@@ -105,10 +104,10 @@ create_part(const Creator *creator, const Pipeline *pipeline)
 		return create_subquery_part(creator, pipeline);
 
 	node = create_bare_node(creator, pipeline);
-	if (pipeline->kind == PIPELINE_SCAN)
+	if (pipeline->kind == PIPELINE_SCAN || pipeline->kind == PIPELINE_SERIES)
 	{
 		node->methods = &gpu_scan_methods;
-		node->scan.scanrelid = pipeline->rel->relid;
+		node->scan.scanrelid = pipeline->kind == PIPELINE_SCAN ? pipeline->rel->relid : 0;
 	}
 	else
 	{
@@ -120,10 +119,13 @@ create_part(const Creator *creator, const Pipeline *pipeline)
 
 	foreach(cell, pipeline->keys)
 		keys = lappend(keys, ((JoinKey *) lfirst(cell))->clause);
-	show(node, NODE_GROUP_KEY_LABEL, pipeline->group_keys);
+	show(node, "Group Key", pipeline->group_keys);
+	show(node, "Regroup Key", pipeline->coarse_keys);
 	show(node, "Hash Cond", keys);
 	show(node, "Join Filter", pipeline->match);
 	show(node, "GPU Filter", pipeline->quals);
+	if (pipeline->ranking != NULL)
+		show(node, "Top Rows Key", list_make1(pipeline->ranking->key));
 	return &node->scan.plan;
 }
 

@@ -25,7 +25,7 @@
 /* Each inner side is a kernel of its own; this share of gpujoin.setup_cost. */
 #define STAGE_SETUP_SHARE 0.02
 
-/* Keys have a null flag each. */
+/* Each has a null flag. */
 #define MAX_KEY_WORDS 30
 
 /* Of a row in a table, beside its values. */
@@ -37,10 +37,12 @@ make_key(const Pipeline *join, RestrictInfo *restrictinfo)
 	JoinKey key = {.clause = restrictinfo->clause};
 	Relids left = restrictinfo->left_relids;
 	Relids right = restrictinfo->right_relids;
+	int words = 0;
 	bool swapped;
+	ListCell *cell;
 
 	key.equality = codegen_equality(key.clause, &key.nulls_match);
-	if (key.equality == NULL || 2 * list_length(join->keys) >= MAX_KEY_WORDS)
+	if (key.equality == NULL)
 		return NULL;
 	if (key.nulls_match)
 	{
@@ -55,6 +57,10 @@ make_key(const Pipeline *join, RestrictInfo *restrictinfo)
 
 	key.outer = list_nth(key.equality->args, swapped);
 	key.inner = list_nth(key.equality->args, !swapped);
+	foreach(cell, join->keys)
+		words += codegen_join_key_words(lfirst(cell));
+	if (words + codegen_join_key_words(&key) > MAX_KEY_WORDS)
+		return NULL;
 	return memcpy(palloc(sizeof(key)), &key, sizeof(key));
 }
 

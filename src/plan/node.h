@@ -28,7 +28,8 @@ typedef enum NodePrivate
 #define node_private(scan, entry) list_nth((scan)->custom_private, entry)
 #define node_is_top(scan) (list_length((scan)->custom_private) > NODE_SPEC)
 
-#define NODE_GROUP_KEY_LABEL "Group Key"
+/* A label that ends so has a list of keys, and any other one of conditions. */
+#define NODE_LIST_SUFFIX "Key"
 
 /* Defined by the executor. */
 extern const CustomScanMethods gpu_scan_methods;

@@ -79,6 +79,7 @@ create_path(Pipeline *pipeline, List *outputs, Path *fallback, Cost row_cost)
 {
 	GpuPath *gpu = palloc0(sizeof(GpuPath));
 	Path *path = &gpu->custom.path;
+	double returned = pipeline->ranking != NULL ? Min(pipeline->rows, pipeline->ranking->rows) : pipeline->rows;
 	QualCost quals;
 
 	cost_qual_eval(&quals, pipeline->cpu_quals, pipeline->root);
@@ -87,10 +88,12 @@ create_path(Pipeline *pipeline, List *outputs, Path *fallback, Cost row_cost)
 	path->parent = pipeline->rel;
 	path->pathtarget = fallback->pathtarget;
 	path->rows = pipeline->kind == PIPELINE_AGG ? fallback->rows : pipeline->rel->rows;
+	if (pipeline->ranking != NULL)
+		path->rows = clamp_row_est(Min(path->rows, returned));
 	path->startup_cost = settings.setup_cost + pipeline->cost +
-						 pipeline->rows * settings.tuple_cost / 2 + quals.startup;
+						 returned * settings.tuple_cost / 2 + quals.startup;
 	path->total_cost = path->startup_cost +
-					   pipeline->rows * (settings.tuple_cost / 2 + quals.per_tuple + row_cost);
+					   returned * (settings.tuple_cost / 2 + quals.per_tuple + row_cost);
 
 	/* An aggregate's fallback returns the finished select list, and nothing else can be made from
 	 * that. */
@@ -117,7 +120,7 @@ find_outputs(const Pipeline *pipeline, List **outputs)
 
 		if (list_member(*outputs, leaf))
 			continue;
-		if (pipeline->kind == PIPELINE_SCAN && (!IsA(leaf, Var) || ((Var *) leaf)->varattno <= 0))
+		if (pipeline->kind != PIPELINE_JOIN && (!IsA(leaf, Var) || ((Var *) leaf)->varattno <= 0))
 			return false;
 
 		/* The plan's references could not tell two nullings of one column apart. */
@@ -129,9 +132,9 @@ find_outputs(const Pipeline *pipeline, List **outputs)
 	return true;
 }
 
-/* A GPU path that returns the same rows as "native", or NULL if none pays. */
+/* A GPU path that returns the same rows as "native", or at the top all that matter; NULL if none pays. */
 static Path *
-rows_path(PlannerInfo *root, RelOptInfo *rel, Path *native)
+rows_path(PlannerInfo *root, RelOptInfo *rel, Path *native, bool is_top)
 {
 	Pipeline *pipeline = scan_best(root, rel);
 	List *outputs;
@@ -142,6 +145,11 @@ rows_path(PlannerInfo *root, RelOptInfo *rel, Path *native)
 		(!settings.force && settings.setup_cost + pipeline->cost >= native->total_cost) ||
 		!find_outputs(pipeline, &outputs))
 		return NULL;
+	if (is_top)
+	{
+		pipeline = memcpy(palloc(sizeof(Pipeline)), pipeline, sizeof(Pipeline));
+		pipeline->ranking = ranking_find(pipeline);
+	}
 	path = create_path(pipeline, outputs, native,
 					   bms_num_members(codegen_fetched_tables(pipeline, outputs)) * FETCH_TUPLES *
 						   cpu_tuple_cost);
@@ -174,7 +182,7 @@ improve(PlannerInfo *root, Path *path)
 		return path;
 
 	if (IS_SIMPLE_REL(path->parent) || IS_JOIN_REL(path->parent))
-		gpu = rows_path(root, path->parent, path);
+		gpu = rows_path(root, path->parent, path, false);
 	if (gpu != NULL)
 		return gpu;
 
@@ -229,7 +237,7 @@ offer_rows(PlannerInfo *root, RelOptInfo *rel)
 
 	if (serial == NULL || IS_DUMMY_REL(rel))
 		return;
-	path = rows_path(root, rel, with_gather(root, rel, serial));
+	path = rows_path(root, rel, with_gather(root, rel, serial), true);
 	if (path == NULL)
 		path = improve(root, serial);
 	if (path != serial)
@@ -247,7 +255,7 @@ offer_groups(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, List *ha
 		!aggregate_is_possible(root, input))
 		return;
 	agg = aggregate_pipeline(root, input, grouped, having);
-	path = create_path(agg, list_concat_copy(agg->group_keys, agg->aggregates), native,
+	path = create_path(agg, list_concat(list_concat_copy(agg->group_keys, agg->samples), agg->aggregates), native,
 					   native->pathtarget->cost.per_tuple);
 	if (settings.force || path->total_cost < native->total_cost)
 		add(root, grouped, path, native);

@@ -16,6 +16,7 @@
 typedef enum PipelineKind
 {
 	PIPELINE_SCAN,	   /* heap tables */
+	PIPELINE_SERIES,   /* generate_series() */
 	PIPELINE_INPUT,	   /* any plan, run by the backend */
 	PIPELINE_SUBQUERY, /* a grouped subquery whose groups stay on the device */
 	PIPELINE_JOIN,
@@ -31,6 +32,17 @@ typedef struct JoinKey
 	bool nulls_match; /* IS NOT DISTINCT FROM */
 } JoinKey;
 
+/* ORDER BY ... LIMIT, by the first of its keys. */
+typedef struct Ranking
+{
+	Expr *key;
+	bool descending;
+	bool nulls_first;
+	Expr *limit;
+	Expr *offset;
+	double rows; /* that the two are expected to add up to */
+} Ranking;
+
 typedef struct Pipeline
 {
 	PipelineKind kind;
@@ -43,12 +55,16 @@ typedef struct Pipeline
 	int cpu_joins; /* left to its inputs; with gpujoin.force, fewer beats cheaper */
 	List *quals;
 	List *cpu_quals; /* with any, it can only be the top of a plan */
+	Ranking *ranking; /* likewise */
 
 	/* A join's probing side; what an aggregate reads; a subquery's aggregate. */
 	struct Pipeline *outer;
 
 	/* PIPELINE_SCAN */
 	List *tables; /* OIDs of the table, or of its partitions or children */
+
+	/* PIPELINE_SERIES */
+	List *bounds; /* start, stop and step */
 
 	/* PIPELINE_INPUT: one of these is set by the time that a plan is made */
 	Path *path;
@@ -61,11 +77,18 @@ typedef struct Pipeline
 	List *match; /* the rest of the ON clause */
 	bool unique; /* no two inner rows have the same keys */
 
-	/* PIPELINE_AGG; its cpu_quals are the HAVING clause */
+	/* PIPELINE_AGG; its quals and cpu_quals are the HAVING clause */
 	bool grouped;
 	double groups; /* before HAVING */
-	List *group_keys;
+	List *group_keys; /* each GROUPING() is one too */
+	List *key_refs; /* for each, its sortgroupref; 0 if it is in all grouping sets */
+	List *sets; /* each a list of those */
 	List *aggregates;
+
+	/* If the device's keys are finer than the query's, the backend merges groups by these. */
+	List *coarse_keys;
+	List *coarse_orders; /* their "<" operators */
+	List *samples; /* what they need besides the keys: any row's value will do */
 } Pipeline;
 
 #endif

@@ -146,7 +146,7 @@ after_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 	if (planning == NULL || !is_expensive(rel) || !level_is_eligible(root))
 		return;
 	planning_notes(root)->level.has_large_table = true;
-	if (!is_only_table(root, rel) || rte->rtekind != RTE_RELATION)
+	if (!is_only_table(root, rel) || (rte->rtekind != RTE_RELATION && rte->rtekind != RTE_FUNCTION))
 		return;
 
 	/* WHERE CURRENT OF works on a plain cursor only as long as its plan is a plain scan. */
@@ -206,6 +206,8 @@ after_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 	if (stage == UPPERREL_GROUP_AGG && output->reloptkind == RELOPT_UPPER_REL &&
 		level_is_active(root))
 		offer_groups(root, input, output, (List *) ((GroupPathExtraData *) extra)->havingQual);
+	else if (stage == UPPERREL_DISTINCT && aggregate_is_distinct(root->parse) && level_is_active(root))
+		offer_groups(root, input, output, NIL);
 }
 
 /*

@@ -65,8 +65,15 @@ extern void join_consider(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *ou
 
 /* aggregate.c */
 extern bool aggregate_is_possible(PlannerInfo *root, RelOptInfo *input);
+extern bool aggregate_is_distinct(const Query *query);
 extern Pipeline *aggregate_pipeline(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped,
 									List *having);
+
+/* finer.c */
+extern bool finer_find_keys(PlannerInfo *root, Expr *key, List **keys, List **samples);
+
+/* ranking.c */
+extern Ranking *ranking_find(const Pipeline *top);
 
 /* offer.c */
 typedef struct GpuPath

@@ -1,6 +1,6 @@
 /*
  * scan.c
- *	  Pipelines that have no join yet: tables, grouped subqueries and CPU plans.
+ *	  Pipelines that have no join yet: tables, series, grouped subqueries and CPU plans.
  */
 #include "postgres.h"
 
@@ -8,10 +8,13 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "catalog/catalog.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
+#include "utils/fmgroids.h"
 #include "utils/rel.h"
 
 #include "plan/planning.h"
@@ -134,6 +137,22 @@ create_scan(PlannerInfo *root, RelOptInfo *rel)
 	return scan;
 }
 
+static Pipeline *
+create_series(PlannerInfo *root, RelOptInfo *rel)
+{
+	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, root);
+	const FuncExpr *call = (FuncExpr *) linitial_node(RangeTblFunction, rte->functions)->funcexpr;
+	Pipeline *series = create_source(PIPELINE_SERIES, root, rel);
+
+	if (list_length(rte->functions) > 1 || rte->funcordinality || !IsA(call, FuncExpr))
+		return NULL;
+	if (call->funcid == F_GENERATE_SERIES_INT4_INT4 || call->funcid == F_GENERATE_SERIES_INT8_INT8)
+		series->bounds = lappend(list_copy(call->args), makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(1), false, true));
+	else if (call->funcid == F_GENERATE_SERIES_INT4_INT4_INT4 || call->funcid == F_GENERATE_SERIES_INT8_INT8_INT8)
+		series->bounds = call->args;
+	return series->bounds != NIL && codegen_is_operand(root, (Expr *) series->bounds) && add_quals(series, rel->tuples) ? series : NULL;
+}
+
 static bool
 reads_only_tables(const Pipeline *pipeline)
 {
@@ -160,8 +179,13 @@ find_aggregate(const RelOptInfo *rel)
 	/* Its own plan will not run, so nothing may hang on that. */
 	agg = ((const GpuPath *) path)->pipeline;
 	if (agg->kind != PIPELINE_AGG || agg->root != rel->subroot || agg->root->init_plans != NIL ||
-		agg->root->parse->hasSubLinks || !reads_only_tables(agg))
+		agg->root->parse->hasSubLinks || !reads_only_tables(agg) || agg->sets != NIL || agg->coarse_keys != NIL)
 		return NULL;
+
+	/* Here all of HAVING is the device's. */
+	agg = memcpy(palloc(sizeof(Pipeline)), agg, sizeof(Pipeline));
+	agg->quals = list_concat_copy(agg->quals, agg->cpu_quals);
+	agg->cpu_quals = NIL;
 	return agg;
 }
 
@@ -177,7 +201,7 @@ create_subquery(PlannerInfo *root, RelOptInfo *rel)
 	subquery->outer = agg;
 	if (agg == NULL || !add_quals(subquery, agg->groups) || subquery->cpu_quals != NIL)
 		return NULL;
-	foreach(cell, agg->cpu_quals)
+	foreach(cell, agg->quals)
 		codegen_check_over_groups(agg, lfirst(cell), &verdict);
 	pull_varattnos((Node *) list_concat_copy(subquery->target, subquery->quals), rel->relid,
 				   &columns);
@@ -206,6 +230,8 @@ scan_best(PlannerInfo *root, RelOptInfo *rel)
 		if (rel->rtekind == RTE_RELATION && settings.enable_scan &&
 			(enable_seqscan || settings.force))
 			notes->rel.best = create_scan(root, rel);
+		else if (rel->rtekind == RTE_FUNCTION && settings.enable_scan)
+			notes->rel.best = create_series(root, rel);
 		else if (rel->rtekind == RTE_SUBQUERY)
 			notes->rel.best = create_subquery(root, rel);
 	}

@@ -7,10 +7,11 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "device.h"
 #include "message.h"
 
-/* Of host memory, for the strings of all dictionaries together. */
-#define MAX_TOTAL_BYTES ((uint64_t) 2 << 30)
+/* A mirror has room for its dictionary to grow by this part of itself. */
+#define MIRROR_SLACK 8
 
 typedef struct Slot
 {
@@ -26,9 +27,10 @@ struct Dictionary
 
 	pthread_mutex_t lock; /* protects the rest */
 	Buffer strings;		  /* as in a message */
-	Buffer offsets;		  /* uint32_t, by code - 1 */
+	Buffer offsets;		  /* uint32_t, in words, by code - 1 */
 	Slot *slots;
 	size_t nslots; /* a power of two, at most half of them used */
+	Mirror *mirror;
 };
 
 /* Protects the list, and its dictionaries' users. */
@@ -90,6 +92,7 @@ dictionary_release(Dictionary *dictionary)
 	buffer_free(&dictionary->name);
 	buffer_free(&dictionary->strings);
 	buffer_free(&dictionary->offsets);
+	dictionary_release_mirror(dictionary->mirror);
 	free(dictionary->slots);
 	free(dictionary);
 }
@@ -104,7 +107,7 @@ static Bytes
 string_of(const Dictionary *dictionary, uint32_t code)
 {
 	const char *start =
-		dictionary->strings.data + buffer_items(&dictionary->offsets, uint32_t)[code - 1];
+		dictionary->strings.data + sizeof(uint64_t) * buffer_items(&dictionary->offsets, uint32_t)[code - 1];
 
 	return (Bytes){start + sizeof(uint64_t), *(const uint64_t *) start};
 }
@@ -145,10 +148,10 @@ intern(Dictionary *dictionary, Bytes string)
 
 		if (slot->code == 0)
 		{
-			if (total_bytes + bytes > MAX_TOTAL_BYTES)
+			if (total_bytes + bytes > PROTO_DICTIONARY_BYTES(device_info.memory_limit))
 				return 0;
 			total_bytes += bytes;
-			*buffer_push(&dictionary->offsets, uint32_t) = (uint32_t) dictionary->strings.length;
+			*buffer_push(&dictionary->offsets, uint32_t) = (uint32_t) (dictionary->strings.length / sizeof(uint64_t));
 			message_add_string(&dictionary->strings, string);
 			*slot = (Slot){last_code(dictionary), hash};
 			return slot->code;
@@ -185,4 +188,63 @@ dictionary_read(Dictionary *dictionary, uint32_t first, size_t bytes, Buffer *me
 		message_add_string(message, string_of(dictionary, code));
 	pthread_mutex_unlock(&dictionary->lock);
 	return code - first;
+}
+
+void
+dictionary_release_mirror(Mirror *mirror)
+{
+	if (mirror == NULL || --mirror->references > 0)
+		return;
+	memory_release(&mirror->offsets);
+	memory_release(&mirror->strings);
+	free(mirror);
+}
+
+/* Queries that have the old one keep it. */
+static bool
+replace_mirror(Dictionary *dictionary)
+{
+	Mirror *mirror = base_zalloc(sizeof(Mirror));
+
+	dictionary_release_mirror(dictionary->mirror);
+	dictionary->mirror = NULL;
+	mirror->references = 1;
+	if (memory_allocate(&mirror->offsets, dictionary->offsets.length + dictionary->offsets.length / MIRROR_SLACK) &&
+		memory_allocate(&mirror->strings, dictionary->strings.length + dictionary->strings.length / MIRROR_SLACK))
+		dictionary->mirror = mirror;
+	else
+		dictionary_release_mirror(mirror);
+	return dictionary->mirror != NULL;
+}
+
+/* Other threads' kernels may be reading what is there already. */
+static bool
+upload_rest(const Memory *to, size_t *uploaded, const Buffer *from)
+{
+	if (*uploaded == from->length)
+		return true;
+	device->upload((char *) to->address + *uploaded, from->data + *uploaded, from->length - *uploaded);
+	if (!device->wait())
+		return false;
+	*uploaded = from->length;
+	return true;
+}
+
+Mirror *
+dictionary_mirror(Dictionary *dictionary)
+{
+	Mirror *mirror;
+	bool ok = true;
+
+	pthread_mutex_lock(&dictionary->lock);
+	mirror = dictionary->mirror;
+	if (mirror == NULL || mirror->offsets.bytes < dictionary->offsets.length || mirror->strings.bytes < dictionary->strings.length)
+		ok = replace_mirror(dictionary);
+	mirror = dictionary->mirror;
+	ok = ok && upload_rest(&mirror->offsets, &mirror->offset_bytes, &dictionary->offsets) &&
+		 upload_rest(&mirror->strings, &mirror->string_bytes, &dictionary->strings);
+	if (ok)
+		mirror->references++;
+	pthread_mutex_unlock(&dictionary->lock);
+	return ok ? mirror : NULL;
 }

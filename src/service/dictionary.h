@@ -8,7 +8,7 @@
 #ifndef GPUJOIN_SERVICE_DICTIONARY_H
 #define GPUJOIN_SERVICE_DICTIONARY_H
 
-#include "base.h"
+#include "memory.h"
 
 typedef struct Dictionary Dictionary;
 
@@ -24,5 +24,19 @@ extern bool dictionary_intern(Dictionary *dictionary, Bytes strings, uint32_t co
 /* Adds the strings from code "first" on to a message, up to about "bytes".  Returns how many. */
 extern uint32_t dictionary_read(Dictionary *dictionary, uint32_t first, size_t bytes,
 								Buffer *message);
+
+/* A dictionary's copy on the device, which lasts as long as it does.  See gj_text(). */
+typedef struct Mirror
+{
+	_Atomic int references;
+	Memory offsets;
+	Memory strings;
+	size_t offset_bytes; /* in use */
+	size_t string_bytes;
+} Mirror;
+
+/* Returns a reference to one that has all codes so far, or NULL if there is no room. */
+extern Mirror *dictionary_mirror(Dictionary *dictionary);
+extern void dictionary_release_mirror(Mirror *mirror);
 
 #endif

@@ -16,6 +16,12 @@ set_args(Stage *stage, const uint64_t *args, GjStage *params)
 	for (uint32_t i = 0; i < nargs; i++)
 		words[i] =
 			stage->buffers[i].length > 0 ? (uintptr_t) stage->buffers[i].memory.address : args[i];
+	for (uint32_t i = 0; i < nargs; i++)
+		if (stage->buffers[i].mirror != NULL)
+		{
+			words[i] = (uintptr_t) stage->buffers[i].mirror->offsets.address;
+			words[i + 1] = (uintptr_t) stage->buffers[i].mirror->strings.address;
+		}
 	if (words == params->args)
 		return true;
 
@@ -103,9 +109,9 @@ free_sink(const Stage *stage)
 	const Rows *rows = &stage->rows;
 
 	if (stage->shape.sink == PROTO_SINK_GROUPS)
-		return (GjSink){stage->groups.address, stage->group_slots, stage->pass};
+		return (GjSink){stage->groups.memory.address, stage->groups.slots, stage->pass, stage->seen.memory.address, stage->seen.slots, 0};
 	return (GjSink){(char *) rows->memory.address + rows->count * sink_row_bytes(stage),
-					rows->capacity - rows->count, stage->pass};
+					rows->capacity - rows->count, stage->pass, NULL, 0, stage->last_rank};
 }
 
 bool

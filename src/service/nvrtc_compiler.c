@@ -78,6 +78,7 @@ compile(const DeviceSource *source, Buffer *cubin)
 		architecture_option,
 		"-std=c++17",
 		"-default-device",
+		"-device-int128",
 		source->launches_children ? "-rdc=true" : "-rdc=false",
 		source->fast_math ? "-fmad=true" : "-fmad=false",
 		source->fast_math ? "-prec-div=false" : "-prec-div=true",

@@ -34,6 +34,7 @@ struct Program
 	void *module; /* NULL if it failed */
 	char *failure;
 	atomic_bool compiled;
+	Outcome outcome;
 };
 
 /* Protects the list, most recently used first, and its programs' users and results. */
@@ -221,6 +222,25 @@ program_prepare(Program *program, const _Atomic bool *cancelled, const char *ker
 	if (program->module == NULL)
 		return base_fail("%s", program->failure);
 	return device->prepare(program->module, kernel, threads, launch);
+}
+
+void
+program_remember(Program *program, Outcome outcome)
+{
+	pthread_mutex_lock(&lock);
+	program->outcome = outcome;
+	pthread_mutex_unlock(&lock);
+}
+
+Outcome
+program_recall(Program *program)
+{
+	Outcome outcome;
+
+	pthread_mutex_lock(&lock);
+	outcome = program->outcome;
+	pthread_mutex_unlock(&lock);
+	return outcome;
 }
 
 bool

@@ -27,6 +27,17 @@ extern void program_release(Program *program);
 extern bool program_prepare(Program *program, const _Atomic bool *cancelled, const char *kernel,
 							uint32_t threads, DeviceLaunch *launch);
 
+/* How many groups and distinct values a kernel's last run found, and the estimate that it had. */
+typedef struct Outcome
+{
+	uint64_t estimate;
+	uint64_t groups;
+	uint64_t values;
+} Outcome;
+
+extern void program_remember(Program *program, Outcome outcome);
+extern Outcome program_recall(Program *program);
+
 /* True for one caller, if the program had to be compiled. */
 extern bool program_claim_compile(Program *program);
 

@@ -36,7 +36,7 @@ read_stages(Query *query, Bytes *request, uint32_t count)
 
 		if (shape == NULL || !message_take_string(request, &stage->source) ||
 			shape->njoins > GJ_MAX_JOINS || shape->nprobes > shape->njoins ||
-			shape->nargs > PROTO_MAX_MESSAGE / sizeof(uint64_t) || shape->width > MAX_ITEMS ||
+			shape->nargs > PROTO_MAX_MESSAGE / sizeof(uint64_t) || shape->width > MAX_ITEMS || shape->seen_keys > GJ_MAX_GROUP_KEYS ||
 			shape->width <= 2 * (uint64_t) shape->nkeys)
 			return false;
 		stage->shape = *shape;
@@ -89,7 +89,10 @@ free_stage(Stage *stage)
 {
 	sink_close(stage);
 	for (uint32_t arg = 0; arg < stage->shape.nargs; arg++)
+	{
 		memory_release(&stage->buffers[arg].memory);
+		dictionary_release_mirror(stage->buffers[arg].mirror);
+	}
 	free(stage->buffers);
 	memory_release(&stage->more_args);
 	program_release(stage->program);

@@ -24,6 +24,7 @@ typedef struct ArgBuffer
 {
 	Memory memory;
 	size_t length;
+	Mirror *mirror; /* instead of those */
 } ArgBuffer;
 
 /* Rows that a stage has put out. */
@@ -48,6 +49,14 @@ typedef struct JoinTable
 	Memory matched;
 	Memory queue;
 } JoinTable;
+
+typedef struct GroupTable
+{
+	Memory memory;
+	uint64_t slots;
+	uint64_t entries; /* that have been counted so far */
+	bool was_full;
+} GroupTable;
 
 /* A run whose output does not fit at once goes on from here. */
 typedef struct Progress
@@ -74,8 +83,11 @@ typedef struct Stage
 	GjPass pass;
 	Rows rows;
 	JoinTable inner;
-	Memory groups;
-	uint64_t group_slots;
+	GroupTable groups;
+	GroupTable seen; /* the values of DISTINCT aggregates */
+	uint64_t estimate; /* the backend's, of both together */
+	uint64_t rows_wanted;
+	uint64_t last_rank; /* see GjSink */
 	Progress progress;
 } Stage;
 

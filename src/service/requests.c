@@ -98,8 +98,7 @@ open_sink(Session *session, const void *head, Bytes request, Buffer *reply)
 
 	if (stage == NULL)
 		return message_malformed();
-	return status_of(
-		sink_open(session->query, stage, open, message_add_one(reply, ProtoSinkOpened)));
+	return sink_open(session->query, stage, open);
 }
 
 static ProtoStatus
@@ -140,6 +139,20 @@ append_arg(Session *session, const void *head, Bytes request, Buffer *reply)
 		!message_take_string(&request, &bytes) || bytes.length == 0)
 		return message_malformed();
 	return status_of(query_append_arg(stage, append->arg, bytes));
+}
+
+static ProtoStatus
+mirror_strings(Session *session, const void *head, Bytes request, Buffer *reply)
+{
+	const ProtoArgStrings *strings = head;
+	Stage *stage = query_stage(session->query, strings->stage);
+	Dictionary *dictionary = query_dictionary(session->query, strings->dictionary);
+
+	if (stage == NULL || dictionary == NULL || (uint64_t) strings->arg + 1 >= stage->shape.nargs)
+		return message_malformed();
+	dictionary_release_mirror(stage->buffers[strings->arg].mirror);
+	stage->buffers[strings->arg].mirror = dictionary_mirror(dictionary);
+	return status_of(stage->buffers[strings->arg].mirror != NULL);
 }
 
 static ProtoStatus
@@ -264,6 +277,7 @@ static const Handler handlers[PROTO_REQUESTS] = {
 	[PROTO_SINK_FETCH] = {fetch_sink, sizeof(ProtoFetch), NEEDS_LEAD},
 	[PROTO_SINK_CLOSE] = {close_sink, sizeof(ProtoStageRef), NEEDS_LEAD},
 	[PROTO_ARG_APPEND] = {append_arg, sizeof(ProtoArgAppend), NEEDS_LEAD},
+	[PROTO_ARG_STRINGS] = {mirror_strings, sizeof(ProtoArgStrings), NEEDS_LEAD},
 	[PROTO_RUN] = {run, sizeof(ProtoRun), NEEDS_LEAD},
 	[PROTO_SCAN_OPEN] = {open_scan, sizeof(ProtoScan), NEEDS_LEAD},
 	[PROTO_SCAN_BACKLOG] = {report_backlog, 0, NEEDS_SCAN},

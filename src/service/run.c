@@ -10,9 +10,11 @@
  */
 #include "run.h"
 
+#include "group_table.h"
 #include "launch.h"
 #include "message.h"
 #include "sink.h"
+#include "top.h"
 
 #define GROWTH 4
 
@@ -45,7 +47,9 @@ is_valid(const Query *query, const Stage *stage, const ProtoRun *run)
 			return run->arg < stage->shape.nprobes &&
 				   GJ_JOIN_TRACKS_INNER(stage->shape.joins[run->arg].kind);
 		case PROTO_RUN_GROUPS:
-			return query_stage(query, run->arg) != NULL;
+			return run->arg < query->settings.nstages;
+		case PROTO_RUN_SERIES:
+			return run->arg <= PROTO_MAX_SERIES_ROWS;
 		case PROTO_RUN_COLLECT:
 			return stage->shape.sink == PROTO_SINK_GROUPS;
 		default:
@@ -60,21 +64,30 @@ release_input(Progress *progress)
 	batches_free(&progress->batches);
 }
 
+static void
+add_series(Batches *batches, uint64_t nrows)
+{
+	for (uint32_t batch = 0; batches->nrows < nrows; batch++)
+		batches_add_rows(batches, batch, 0, (uint32_t) MIN(nrows - batches->nrows, 1u << GJ_SERIES_BATCH_BITS));
+}
+
 static bool
 start(Query *query, Stage *stage, const ProtoRun *run)
 {
 	Progress *progress = &stage->progress;
 
 	release_input(progress);
-	*progress = (Progress){.kind = run->kind, .arg = run->arg, .step = UINT64_MAX};
+	*progress = (Progress){.kind = run->kind, .arg = (uint32_t) run->arg, .step = UINT64_MAX};
 	if (run->kind == PROTO_RUN_COLLECT)
-		progress->end = stage->group_slots;
+		progress->end = stage->groups.slots;
 	else if (run->kind == PROTO_RUN_INNER_ROWS)
 		progress->end = query->stages[stage->shape.joins[run->arg].stage].inner.table.nrows;
 	else
 	{
 		if (run->kind == PROTO_RUN_BATCHES)
 			progress->batches = scan_take_batches(query->scan);
+		else if (run->kind == PROTO_RUN_SERIES)
+			add_series(&progress->batches, run->arg);
 		else
 			batches_add_rows(&progress->batches, 0, 0,
 							 (uint32_t) query->stages[run->arg].rows.count);
@@ -83,47 +96,17 @@ start(Query *query, Stage *stage, const ProtoRun *run)
 	return true;
 }
 
-/* Packs the groups of as many slots as are sure to fit. */
-static bool
-collect_groups(Query *query, Stage *stage)
-{
-	Progress *progress = &stage->progress;
-	GjCollect collect = {
-		.control = query->workspace->control.address,
-		.slots = stage->groups.address,
-		.groups = stage->rows.memory.address,
-		.begin = progress->position,
-		.end = MIN(progress->position + stage->rows.capacity, progress->end),
-		.nkeys = stage->shape.nkeys,
-		.words = stage->shape.width / 2,
-	};
-	DeviceLaunch launch;
-
-	progress->position = collect.end;
-	if (stage->shape.nkeys == 0)
-	{
-		device->copy(collect.groups, collect.slots, sink_row_bytes(stage));
-		stage->rows.count = 1;
-		return true;
-	}
-	if (!query_prepare(query, program_common(), "gj_collect_groups", 0, &launch))
-		return false;
-	query_reset_control(query);
-	query_launch(&launch, collect.end - collect.begin, &collect, 0);
-	if (!query_await_control(query))
-		return false;
-	stage->rows.count = query->workspace->report->nrows;
-	return true;
-}
-
 /* After a launch over "length" positions has filled the sink: can another do better? */
 static ProtoStatus
-make_room(Stage *stage, uint64_t length)
+make_room(Stage *stage, gj_u32 status, uint64_t length)
 {
 	Rows *rows = &stage->rows;
 
 	if (stage->shape.sink == PROTO_SINK_GROUPS)
+	{
+		(status == GJ_FULL ? &stage->groups : &stage->seen)->was_full = true;
 		return PROTO_NO_ROOM;
+	}
 	if (rows->capacity < rows->max_capacity &&
 		sink_resize_rows(stage, MIN(GROWTH * rows->capacity, rows->max_capacity)))
 		return PROTO_OK;
@@ -144,6 +127,7 @@ accept_launch(Stage *stage, const GjControl *report, uint64_t length, ProtoRan *
 	stage->progress.position += length;
 	if (2 * report->nrows < rows->capacity)
 		stage->progress.step = 2 * length;
+	stage->seen.entries += report->sightings;
 	rows->count += report->nrows;
 	rows->max_key = MAX(rows->max_key, report->max_key);
 	rows->min_key = MAX(rows->min_key, report->min_key);
@@ -177,8 +161,8 @@ run_pipeline(Query *query, Stage *stage, const uint64_t *args, ProtoRan *ran)
 			status = PROTO_TROUBLE;
 		else if (report->status == GJ_RUNNING)
 			accept_launch(stage, report, length, ran);
-		else if (report->status == GJ_FULL)
-			status = make_room(stage, length);
+		else if (report->status == GJ_FULL || report->status == GJ_SEEN_FULL)
+			status = make_room(stage, report->status, length);
 		else if (report->status == GJ_ARITHMETIC)
 			status = PROTO_ARITHMETIC;
 		else
@@ -187,7 +171,7 @@ run_pipeline(Query *query, Stage *stage, const uint64_t *args, ProtoRan *ran)
 			status = PROTO_TROUBLE;
 		}
 	}
-	return status;
+	return status == PROTO_OK && !top_select(query, stage) ? PROTO_TROUBLE : status;
 }
 
 ProtoStatus
@@ -210,7 +194,7 @@ run_stage(Query *query, Bytes request, ProtoRan *ran)
 	if (run->kind != PROTO_RUN_MORE && !start(query, stage, run))
 		status = PROTO_TROUBLE;
 	else if (progress->position < progress->end && progress->kind == PROTO_RUN_COLLECT)
-		status = collect_groups(query, stage) ? PROTO_OK : PROTO_TROUBLE;
+		status = group_table_collect(query, stage) ? PROTO_OK : PROTO_TROUBLE;
 	else if (progress->position < progress->end)
 		status = run_pipeline(query, stage, args, ran);
 

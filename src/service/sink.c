@@ -8,6 +8,7 @@
  */
 #include "sink.h"
 
+#include "group_table.h"
 #include "join_table.h"
 #include "message.h"
 
@@ -16,7 +17,7 @@
 /* Estimates can be far too high, and growing is cheap. */
 #define MAX_FIRST_ROWS ((uint64_t) 16 << 20)
 
-/* Row and slot numbers have 32 bits. */
+/* Row numbers have 32 bits. */
 #define MAX_ROWS ((uint64_t) 1 << 30)
 
 /* A fetch stops at the row that takes its strings past this. */
@@ -34,41 +35,33 @@ sink_resize_rows(Stage *stage, uint64_t capacity)
 	return true;
 }
 
-static bool
-open_groups(Stage *stage, uint64_t expected, ProtoSinkOpened *opened)
+ProtoStatus
+sink_open(const Query *query, Stage *stage, const ProtoSinkOpen *request)
 {
-	uint64_t fitting = MIN(memory_available() / 2 / sink_row_bytes(stage), 2 * MAX_ROWS);
-	uint64_t most = MAX(base_power_of_two(fitting + 1) / 2, 1);
-	uint64_t slots =
-		stage->shape.nkeys == 0 ? 1 : MIN(base_power_of_two(2 * MIN(expected, most)), most);
-
-	if (!memory_allocate(&stage->groups, slots * sink_row_bytes(stage)))
-		return false;
-	device->zero(stage->groups.address, slots * sink_row_bytes(stage));
-	stage->group_slots = slots;
-	*opened = (ProtoSinkOpened){slots, slots < most};
-	return true;
-}
-
-bool
-sink_open(const Query *query, Stage *stage, const ProtoSinkOpen *request, ProtoSinkOpened *opened)
-{
-	uint64_t expected = MAX(request->expected_rows, MIN_ROWS);
+	uint64_t expected = MIN(MAX(request->expected_rows, MIN_ROWS), MAX_FIRST_ROWS);
+	Stage last = *stage;
 	uint64_t most;
 
 	sink_close(stage);
 	stage->pass = request->pass;
+	stage->rows_wanted = stage->shape.sink == PROTO_SINK_RESULT && stage->shape.width > 2 ? request->rows_wanted : 0;
+	stage->last_rank = UINT64_MAX;
 	if (stage->shape.sink == PROTO_SINK_TABLE)
 		most = memory_available() / 2 / join_table_bytes_per_row(stage);
 	else
 		most = MIN(query->settings.result_buffer, memory_available() / 8) / sink_row_bytes(stage);
 	stage->rows.max_capacity = MAX(MIN(most, MAX_ROWS), 1);
 
+	expected += expected / 2;
 	if (stage->shape.sink == PROTO_SINK_GROUPS)
-		return open_groups(stage, expected, opened) &&
-			   sink_resize_rows(stage, MIN(stage->group_slots, stage->rows.max_capacity));
-	expected = MIN(expected, MAX_FIRST_ROWS);
-	return sink_resize_rows(stage, MIN(expected + expected / 2, stage->rows.max_capacity));
+	{
+		ProtoStatus status = group_table_open(stage, &last, request);
+
+		if (status != PROTO_OK)
+			return status;
+		expected = MAX(stage->groups.slots, 1);
+	}
+	return sink_resize_rows(stage, MIN(expected, stage->rows.max_capacity)) ? PROTO_OK : PROTO_TROUBLE;
 }
 
 void
@@ -76,12 +69,14 @@ sink_close(Stage *stage)
 {
 	join_table_free(&stage->inner);
 	memory_release(&stage->rows.memory);
-	memory_release(&stage->groups);
+	memory_release(&stage->groups.memory);
+	memory_release(&stage->seen.memory);
 	memory_release(&stage->progress.layout);
 	batches_free(&stage->progress.batches);
 	stage->rows = (Rows){0};
 	stage->progress = (Progress){0};
-	stage->group_slots = 0;
+	stage->groups = (GroupTable){0};
+	stage->seen = (GroupTable){0};
 }
 
 /* Replaces a row's codes by the offsets of their strings.  Code 0, a null, stays. */

@@ -8,8 +8,7 @@
 #include "query.h"
 
 /* Drops whatever the stage has put out so far. */
-extern bool sink_open(const Query *query, Stage *stage, const ProtoSinkOpen *request,
-					  ProtoSinkOpened *opened);
+extern ProtoStatus sink_open(const Query *query, Stage *stage, const ProtoSinkOpen *request);
 extern void sink_close(Stage *stage);
 
 /* Keeps the rows so far.  False if there is no room. */

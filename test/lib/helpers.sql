@@ -155,6 +155,13 @@ CREATE FUNCTION compare_values(source text, VARIADIC expressions text[]) RETURNS
     FROM unnest(expressions) e
 $$;
 
+-- The same through sum, which on the device keeps more digits of a numeric than max, and any interval.
+CREATE FUNCTION compare_sums(source text, VARIADIC expressions text[]) RETURNS text LANGUAGE sql AS $$
+    SELECT compare('GpuAgg', format('SELECT id, %s FROM %s GROUP BY id',
+                                    string_agg(format('sum(%s)', e), ', '), source))
+    FROM unnest(expressions) e
+$$;
+
 -- The same for conditions, telling true, false and NULL apart.
 CREATE FUNCTION compare_conditions(source text, VARIADIC conditions text[]) RETURNS text LANGUAGE sql AS $$
     SELECT compare_values(source, VARIADIC array_agg(

@@ -1,5 +1,4 @@
--- Dates and times as filters, keys and aggregates. What needs a calendar or a time zone may stay on
--- the CPU, and must be right either way.
+-- Dates and times as filters, keys and aggregates.
 \i test/lib/setup.psql
 
 CREATE TABLE shift AS SELECT i id,
@@ -29,5 +28,5 @@ SELECT compare('GpuScan', $$SELECT id FROM shift WHERE id > 5 AND instant + span
 SELECT compare('GpuScan', $$SELECT id FROM shift WHERE id > 5 AND day + interval '1 mon' = '2000-02-29'$$);
 
 -- Equal values with different bits: a day and 24 hours, a date and its midnight.
-SELECT compare('GpuScan', 'SELECT min(id), count(*) FROM shift WHERE id > 5 GROUP BY span');
-SELECT compare('anywhere', $$SELECT count(*) FROM shift s JOIN holiday h ON date_trunc('day', s.wall) = h.day$$);
+SELECT compare('GpuAgg', 'SELECT min(id), count(*) FROM shift WHERE id > 5 GROUP BY span');
+SELECT compare('GpuJoin GpuAgg', $$SELECT count(*) FROM shift s JOIN holiday h ON date_trunc('day', s.wall) = h.day$$);

@@ -19,7 +19,8 @@ my %reasons = (
 	'SELECT id FROM t WHERE id > 1 FOR UPDATE' => qr/lock|FOR UPDATE|row mark/i,
 	'SELECT id FROM t WHERE id > random()' => qr/volatile/i,
 	'SELECT t FROM t WHERE id > 1' => qr/whole.row/i,
-	'SELECT count(DISTINCT id) FROM t' => qr/DISTINCT/i);
+	q{SELECT string_agg(name, ',') FROM t} => qr/string_agg/,
+	q{SELECT count(*) FROM t WHERE name::inet IS NULL} => qr/type inet/);
 
 unlike($db->query("EXPLAIN $_"), qr/NOTICE/, "silent by default: $_") for sort keys %reasons;
 

@@ -1,0 +1,23 @@
+/*
+ * regroup.h
+ *	  Merging the device's groups into the query's, where those are coarser.
+ */
+#ifndef GPUJOIN_REGROUP_H
+#define GPUJOIN_REGROUP_H
+
+#include "nodes/execnodes.h"
+
+#include "codegen/spec.h"
+
+typedef struct Regroup Regroup;
+
+/* Both regroup_add() and regroup_next() work on the node's scan tuple. */
+extern Regroup *regroup_begin(CustomScanState *node, const QuerySpec *spec);
+extern void regroup_add(Regroup *regroup, const uint32 *cells);
+extern void regroup_sort(Regroup *regroup);
+
+/* False at the end.  Allocates the tuple's values in the current context. */
+extern bool regroup_next(Regroup *regroup);
+extern void regroup_end(Regroup *regroup);
+
+#endif

@@ -1,0 +1,74 @@
+/*
+ * ranking.c
+ *	  Whether the device may hold back rows that ORDER BY ... LIMIT would drop.
+ *
+ * PostgreSQL's Sort and Limit stay in the plan, so it is enough never to hold
+ * back a row that they would return.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "compat/compat.h"
+#include "plan/planning.h"
+
+/* As the planner assumes of a limit that is not a constant. */
+#define UNKNOWN_LIMIT_SHARE 0.1
+
+/* Do the pipeline's rows reach the sort one for one? */
+static bool
+feeds_sort(const Pipeline *top)
+{
+	const Query *query = top->root->parse;
+	bool is_grouped = query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL || top->root->hasHavingQual;
+
+	if (top->kind == PIPELINE_AGG ? query->distinctClause != NIL && !aggregate_is_distinct(query)
+								  : is_grouped || query->distinctClause != NIL)
+		return false;
+	return top->cpu_quals == NIL && !query->hasWindowFuncs && !query->hasTargetSRFs &&
+		   !contain_volatile_functions((Node *) top->root->processed_tlist);
+}
+
+static double
+estimate_count(Expr *count, double unknown)
+{
+	const Const *constant = (Const *) count;
+
+	if (!IsA(count, Const))
+		return unknown;
+	return constant->constisnull ? 0 : (double) DatumGetInt64(constant->constvalue);
+}
+
+/* "top" makes all of the query's FROM clause, a partition of it, or its groups.  NULL if it may not. */
+Ranking *
+ranking_find(const Pipeline *top)
+{
+	const Query *query = top->root->parse;
+	SortGroupClause *first;
+	const TypeCacheEntry *type;
+	Ranking ranking;
+
+	if (query->sortClause == NIL || query->limitCount == NULL || !feeds_sort(top))
+		return NULL;
+	first = linitial(query->sortClause);
+	ranking = (Ranking){
+		.key = (Expr *) get_sortgroupclause_expr(first, top->root->processed_tlist),
+		.nulls_first = first->nulls_first,
+		.limit = (Expr *) query->limitCount,
+		.offset = query->limitOffset != NULL ? (Expr *) query->limitOffset : (Expr *) makeNullConst(INT8OID, -1, InvalidOid),
+	};
+	if (top->kind != PIPELINE_AGG && IS_OTHER_REL(top->rel))
+		ranking.key = (Expr *) compat_translate_for_child(top->root, (Node *) ranking.key, top->rel);
+	type = lookup_type_cache(getBaseType(exprType((Node *) ranking.key)), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+	ranking.descending = first->sortop == type->gt_opr;
+	ranking.rows = estimate_count(ranking.limit, UNKNOWN_LIMIT_SHARE * top->rows) + estimate_count(ranking.offset, 0);
+
+	if ((!ranking.descending && first->sortop != type->lt_opr) || ranking.rows <= 0 || !codegen_check_ranking(top, &ranking))
+		return NULL;
+	return memcpy(palloc(sizeof(Ranking)), &ranking, sizeof(Ranking));
+}

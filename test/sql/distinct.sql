@@ -1,0 +1,40 @@
+-- DISTINCT in aggregates and in the select list. Each aggregate has its own set of values in each group.
+\i test/lib/setup.psql
+
+CREATE TABLE visit AS SELECT i id, nullif(i % 6, 5) site, CASE WHEN i % 6 <> 4 AND i % 11 <> 0 THEN pick(300, i) - 100 END person,
+    (i % 5 - 2) * 4611686018427387903 big, (ARRAY['oak', 'oak ', 'Oak', 'ök', '', NULL])[1 + pick(6, i, 1)] tag,
+    (pick(40, i, 2) * 0.25)::numeric(6, 2) price, ('{1, 1.0, 1.00, 10, 0, 0.0, NaN, NULL}'::numeric[])[1 + pick(8, i, 3)] loose,
+    md5(nullif(i % 700, 0)::text)::uuid token, (ARRAY['NaN', -'NaN'::float8, '0', '-0', 'Infinity', 0.25, 1.5, NULL])[1 + pick(8, i, 4)] score
+FROM generate_series(1, 4000) i;
+CREATE TABLE member AS SELECT i % 150 person, 'club ' || i % 4 club FROM generate_series(1, 400) i;
+ALTER TABLE visit ADD fixed char(4) GENERATED ALWAYS AS (tag) STORED;
+VACUUM ANALYZE visit, member;
+
+SELECT compare('GpuAgg', format('SELECT count(DISTINCT person), sum(DISTINCT person), avg(DISTINCT person) FROM visit WHERE id < %s', below))
+FROM unnest(ARRAY[5000, 2, 0]) below;
+SELECT groups, compare('GpuAgg', format('SELECT id %% %s, count(DISTINCT person), count(person), count(*), sum(DISTINCT big),
+    avg(DISTINCT site), sum(site), count(DISTINCT person / 10), max(DISTINCT person) FROM visit GROUP BY 1', groups))
+FROM unnest(ARRAY[1, 6, 1000, 4000]) groups;
+SELECT compare('GpuAgg', 'SELECT site, count(DISTINCT tag), count(DISTINCT fixed), count(DISTINCT lower(tag)), count(DISTINCT token),
+                                 count(DISTINCT id > 9) FROM visit GROUP BY 1');
+
+-- 1.0 and 1.00 are one value, as are 0 and -0, and all NaNs.
+SELECT groups, compare('GpuAgg', format('SELECT id %% %s, count(DISTINCT loose), trim_scale(sum(DISTINCT loose)), sum(DISTINCT price),
+    avg(DISTINCT price), count(DISTINCT score), count(DISTINCT score::float4), sum(DISTINCT score) + 0 FROM visit GROUP BY 1', groups))
+FROM unnest(ARRAY[1, 900]) groups;
+
+-- A value counts if any of its rows passes the filter, and a group stays even if none does.
+SELECT compare('GpuAgg', $$SELECT site, count(DISTINCT person) FILTER (WHERE tag = 'oak'), count(DISTINCT person) FILTER (WHERE id % 2 = 0),
+    count(DISTINCT person), sum(DISTINCT 100 / person) FILTER (WHERE person <> 0), avg(DISTINCT price) FILTER (WHERE id < 0),
+    count(*) FILTER (WHERE price > 5) FROM visit GROUP BY 1$$);
+SELECT compare('GpuAgg', 'SELECT tag, site, count(DISTINCT site) FROM visit GROUP BY 1, 2 HAVING count(DISTINCT person) > 80 OR site = 4');
+SELECT compare('GpuJoin GpuAgg', 'SELECT club, count(DISTINCT v.person), count(DISTINCT m.person), count(DISTINCT id), sum(DISTINCT price),
+                                         sum(price) FROM visit v LEFT JOIN member m ON v.person = m.person GROUP BY 1');
+SELECT compare('anywhere', $$SELECT site, count(DISTINCT (person, tag)), string_agg(DISTINCT tag, ',' ORDER BY tag) FROM visit GROUP BY 1$$);
+
+SELECT compare('GpuAgg', format('SELECT DISTINCT site, tag, price > 5, person / 50 FROM visit WHERE id < %s', below))
+FROM unnest(ARRAY[5000, 0]) below;
+SELECT compare('GpuAgg', 'SELECT trim_scale(loose), score + 0 FROM (SELECT DISTINCT loose, score FROM visit) s');
+SELECT compare('GpuJoin GpuAgg', 'SELECT DISTINCT club, token FROM visit JOIN member USING (person) ORDER BY token, club LIMIT 50');
+SELECT compare('GpuAgg', 'SELECT DISTINCT count(*) FROM visit GROUP BY person');
+SELECT compare('anywhere', 'SELECT DISTINCT ON (site, tag) site, tag, id FROM visit WHERE id > 5 ORDER BY site, tag, price DESC, id');
