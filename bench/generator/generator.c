@@ -89,7 +89,7 @@ put_text(const char *text)
 void
 put_format(const char *format, ...)
 {
-	char text[64];
+	char text[256];
 	va_list arguments;
 
 	va_start(arguments, format);

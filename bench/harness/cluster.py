@@ -58,9 +58,11 @@ def _shared_buffers_mb(data_mb: float) -> int:
 
 
 def _settings(data_mb: float) -> list[str]:
+    buffers_mb = _shared_buffers_mb(data_mb)
     return [
         # PostgreSQL gets its data in memory, no spills and every core.
-        f"shared_buffers = {_shared_buffers_mb(data_mb)}MB",
+        f"shared_buffers = {buffers_mb}MB",
+        f"effective_cache_size = {max(buffers_mb, 4096)}MB",
         "work_mem = 512MB",
         "maintenance_work_mem = 1GB",
         f"max_worker_processes = {CORES + 8}",
@@ -73,7 +75,7 @@ def _settings(data_mb: float) -> list[str]:
         "full_page_writes = off",
         "wal_init_zero = off",
         "wal_buffers = 64MB",
-        "max_wal_size = 8GB",
+        "max_wal_size = 24GB",
         "checkpoint_timeout = 1d",
     ]
 

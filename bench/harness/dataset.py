@@ -5,7 +5,8 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .clients import DuckDB, Psql
@@ -13,20 +14,15 @@ from .cluster import Cluster, sandbox
 from .errors import BenchError
 from .options import CORES
 from .report import progress
-
-BENCH_DIR = Path(__file__).parents[1]
+from .source import BENCH_DIR, Command, Source, own_generator
 
 # From this size on, PostgreSQL scans a table with every core; by default it plans far fewer.
 PARALLEL_PAGES = 2000
 
-
-@cache
-def _build_generator(name: str) -> Path:
-    program = sandbox() / f"generate-{name}"
-    sources = [BENCH_DIR / name / "generate.c", BENCH_DIR / "generator/generator.c"]
-    subprocess.run(["cc", "-O2", "-flto", "-o", program, *sources, "-lm"], check=True)
-    program.chmod(0o755)
-    return program
+# A few large indexes are built at once, and share the cores.
+INDEX_SETTINGS = (
+    f"SET max_parallel_maintenance_workers = {CORES // 4}; SET maintenance_work_mem = '4GB'"
+)
 
 
 def _in_parallel(jobs: Iterable[Callable[[], object]]) -> None:
@@ -35,14 +31,34 @@ def _in_parallel(jobs: Iterable[Callable[[], object]]) -> None:
             future.result()
 
 
+@dataclass(frozen=True)
+class Index:
+    """One that is built after the load, which is far quicker than keeping it up during COPY."""
+
+    table: str
+    columns: str
+    primary: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.table}_{self.columns.replace(', ', '_')}"
+
+    @property
+    def definition(self) -> str:
+        kind = "UNIQUE INDEX" if self.primary else "INDEX"
+        return f"CREATE {kind} {self.name} ON {self.table} ({self.columns})"
+
+
 class Dataset:
     """The tables of bench/NAME/schema.sql in a schema of their own, each loaded on first use."""
 
-    def __init__(self, cluster: Cluster, name: str, scale: float) -> None:
+    def __init__(
+        self, cluster: Cluster, name: str, scale: float, source: Source | None = None
+    ) -> None:
         self.schema = f"{name}_{scale:g}".replace(".", "_")
         self.search_path = f"{self.schema},public"
         self._cluster = cluster
-        self._name = name
+        self._source = source or own_generator(name, scale)
         self._scale = scale
         self._ddl = (BENCH_DIR / name / "schema.sql").read_text()
         self._loaded: set[str] = set()
@@ -60,54 +76,87 @@ class Dataset:
         size = f"pg_relation_size('{table}') / current_setting('block_size')::int"
         return int(self.execute(f"SELECT {size}"))
 
-    def _generator_command(self, table: str, chunk: int) -> list[str]:
-        return [str(_build_generator(self._name)), table, str(self._scale), str(chunk), str(CORES)]
-
     def _execute_in_parallel(self, statements: Iterable[str]) -> None:
         _in_parallel(partial(self.execute, statement) for statement in statements)
 
-    def load(self, tables: Iterable[str]) -> None:
-        """Leaves the tables vacuumed, analyzed and in shared_buffers."""
+    def load(self, tables: Iterable[str], indexes: Iterable[Index] = ()) -> None:
+        """Leaves the tables indexed, vacuumed, analyzed and in shared_buffers."""
         tables = [table for table in tables if table not in self._loaded]
         if not tables:
             return
         progress(f"loading {', '.join(tables)} at scale {self._scale:g} into PostgreSQL")
         self.execute(f"TRUNCATE {', '.join(tables)}")  # of what a failed load has left
         self._execute_in_parallel(
-            f"COPY {table} FROM PROGRAM $${shlex.join(self._generator_command(table, chunk))}$$"
-            " (DELIMITER '|')"
+            self._copy(table, command)
             for table in tables
-            for chunk in range(CORES)
+            for command in self._source.commands(table)
         )
-        # Otherwise one that COPY has set off would go on writing during the measurements.
-        self.execute("CHECKPOINT")
 
         progress("warming and vacuuming")
-        pages = {table: self.pages(table) for table in tables}
-        self._execute_in_parallel(
-            _warm_chunk(table, pages[table], chunk) for table in tables for chunk in range(CORES)
-        )
-        self._execute_in_parallel(f"VACUUM (ANALYZE) {table}" for table in tables)
-        for table in tables:
-            if pages[table] >= PARALLEL_PAGES:
-                self.execute(f"ALTER TABLE {table} SET (parallel_workers = {CORES - 1})")
+        self._vacuum([heap for table in tables for heap in self._heaps(table)])
+
+        # Otherwise a checkpoint that COPY has set off would go on writing during the measurements.
+        # It comes last because, with checksums, hint bits set after one put their pages in the WAL.
+        with ThreadPoolExecutor(1) as background:
+            checkpoint = background.submit(self.execute, "CHECKPOINT")
+            self._execute_in_parallel(f"ANALYZE {table}" for table in tables)
+            self._build([index for index in indexes if index.table in tables])
+            checkpoint.result()
         self._loaded.update(tables)
+        progress("loaded")
+
+    def _copy(self, table: str, command: Command) -> str:
+        """psql runs the program, which the server's user may have no right to."""
+        program = shlex.join(command).replace("'", "''")
+        layout = "FORMAT csv, HEADER" if self._source.csv else "FORMAT text"
+        return f"\\copy {table} FROM PROGRAM '{program}' ({layout}, DELIMITER '|')"
+
+    def _heaps(self, table: str) -> list[str]:
+        partitions = self.execute(f"SELECT relid FROM pg_partition_tree('{table}') WHERE isleaf")
+        return partitions.split() or [table]
+
+    def _vacuum(self, heaps: list[str]) -> None:
+        pages = {heap: self.pages(heap) for heap in heaps}
+        self._execute_in_parallel(
+            ";".join(_warm_chunk(heap, pages[heap], chunk) for heap in heaps)
+            for chunk in range(CORES)
+        )
+        self._execute_in_parallel(f"VACUUM {heap}" for heap in heaps)
+        for heap in heaps:
+            if pages[heap] >= PARALLEL_PAGES:
+                self.execute(f"ALTER TABLE {heap} SET (parallel_workers = {CORES - 1})")
+
+    def _build(self, indexes: list[Index]) -> None:
+        """Keys are declared afterwards, because that locks out the table's other builds."""
+        if indexes:
+            progress("building indexes")
+        self._execute_in_parallel(
+            f"{INDEX_SETTINGS}; {index.definition}; SELECT pg_prewarm('{index.name}')"
+            for index in indexes
+        )
+        self._execute_in_parallel(
+            f"ALTER TABLE {index.table} ADD PRIMARY KEY USING INDEX {index.name}"
+            for index in indexes
+            if index.primary
+        )
 
     def load_duckdb(self, duckdb: DuckDB, tables: Iterable[str]) -> None:
         """By way of files, which DuckDB reads in parallel."""
         if duckdb.query("SELECT count(*) FROM duckdb_tables()") == "0":
             duckdb.query(self._ddl)
-        for table in tables:
-            if duckdb.query(f"SELECT count(*) FROM {table}") != "0":
-                continue
-            progress(f"loading {table} into DuckDB")
-            with tempfile.TemporaryDirectory(dir=sandbox()) as directory:
-                _in_parallel(
-                    partial(_run_into, self._generator_command(table, chunk), Path(directory))
-                    for chunk in range(CORES)
-                )
-                csv = "FORMAT csv, DELIMITER '|', HEADER false, AUTO_DETECT false"
-                duckdb.query(f"COPY {table} FROM '{directory}/*' ({csv})")
+        tables = [table for table in tables if duckdb.query(f"SELECT count(*) FROM {table}") == "0"]
+        if not tables:
+            return
+        progress(f"loading {', '.join(tables)} into DuckDB")
+        csv = f"FORMAT csv, DELIMITER '|', HEADER {self._source.csv}, AUTO_DETECT false"
+        with tempfile.TemporaryDirectory(dir=sandbox()) as directory:
+            _in_parallel(
+                partial(_run_into, command, Path(directory, f"{table}.{part:04}"))
+                for table in tables
+                for part, command in enumerate(self._source.commands(table))
+            )
+            for table in tables:
+                duckdb.query(f"COPY {table} FROM '{directory}/{table}.*' ({csv})")
 
 
 def _warm_chunk(table: str, pages: int, chunk: int) -> str:
@@ -120,7 +169,7 @@ def _warm_chunk(table: str, pages: int, chunk: int) -> str:
     """
 
 
-def _run_into(command: list[str], directory: Path) -> None:
-    with tempfile.NamedTemporaryFile(dir=directory, delete=False) as output:
+def _run_into(command: Command, path: Path) -> None:
+    with path.open("wb") as output:
         if subprocess.run(command, stdout=output, check=False).returncode != 0:
             raise BenchError(f"{shlex.join(command)} failed")

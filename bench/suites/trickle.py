@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..harness.cluster import Cluster
-from ..harness.dataset import BENCH_DIR, Dataset
+from ..harness.dataset import Dataset
 from ..harness.errors import BenchError
+from ..harness.source import BENCH_DIR
 
 TRANSACTIONS_PER_SECOND = 100
 RECENT_SHARE = 1 / 60  # the newest million rows at scale 10
