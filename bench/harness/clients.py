@@ -1,11 +1,13 @@
 """Long-lived psql and duckdb processes, timed alike: from sending a query to its last row."""
 
+import math
 import os
+import re
 import subprocess
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from .cluster import Cluster
@@ -14,6 +16,22 @@ from .options import CORES
 
 END_MARK = "-- end of result --"
 
+# Sums of floats depend on the order of their terms.
+FLOAT_TOLERANCE = 1e-9
+
+Columns = frozenset[int]  # positions in a row, from 0
+NO_COLUMNS: Columns = frozenset()
+
+
+def _is_close(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=FLOAT_TOLERANCE)
+
+
+def _float_columns(description: str) -> Columns:
+    """From a line for each column, with its name and its type."""
+    types = [line.split("|")[1].lower() for line in description.splitlines()]
+    return frozenset(i for i, name in enumerate(types) if name.startswith("double"))
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -21,12 +39,37 @@ class Answer:
 
     rows: int
     digest: int
-    first_row: str = field(compare=False)
+    output: bytes = field(compare=False, repr=False)
 
     @staticmethod
     def of(output: bytes) -> "Answer":
         lines = output.splitlines()
-        return Answer(len(lines), sum(map(hash, lines)), lines[0].decode() if lines else "")
+        return Answer(len(lines), sum(map(hash, lines)), output)
+
+    @property
+    def first_row(self) -> str:
+        return self.output.partition(b"\n")[0].decode()
+
+    def matches(self, other: "Answer", floats: Columns) -> bool:
+        """Exactly, except in the columns of floats."""
+        if self == other or not floats or self.rows != other.rows:
+            return self == other
+        return all(
+            exact == other_exact and all(map(_is_close, inexact, other_inexact))
+            for (exact, inexact), (other_exact, other_inexact) in zip(
+                self._sorted_rows(floats), other._sorted_rows(floats), strict=True
+            )
+        )
+
+    def _sorted_rows(self, floats: Columns) -> list[tuple[list[bytes], list[float]]]:
+        """Each row's exact fields and its floats; a NULL float counts as an exact field."""
+        rows = []
+        for line in self.output.splitlines():
+            fields = line.split(b"|")
+            inexact = [float(fields[i]) for i in sorted(floats) if fields[i]]
+            exact = [b"float" if text and i in floats else text for i, text in enumerate(fields)]
+            rows.append((exact, inexact))
+        return sorted(rows)
 
     def __str__(self) -> str:
         return f'{self.rows} rows starting with "{self.first_row}"'
@@ -37,6 +80,10 @@ class Run:
     ms: float
     answer: Answer
     counters: Counter[str] = field(default_factory=Counter)  # the rise in gpujoin_stats
+
+    def unpadded(self) -> "Run":
+        """Without the blanks at the ends of fields, which only PostgreSQL adds to a char(n)."""
+        return replace(self, answer=Answer.of(re.sub(rb" +(?=[|\n])", b"", self.answer.output)))
 
 
 class Client:
@@ -111,6 +158,9 @@ class Psql(Client):
             self._cluster.wait_for_recovery()
         return super()._connect()
 
+    def float_columns(self, sql: str) -> Columns:
+        return _float_columns(self.query(sql.rstrip().rstrip(";") + r" \gdesc \\ ;"))
+
 
 class DuckDB(Client):
     """An in-memory database, which lasts as long as the process."""
@@ -118,3 +168,7 @@ class DuckDB(Client):
     def __init__(self, program: str) -> None:
         command = [program, "-no-init", "-batch", "-bail", "-list", "-noheader", "-nullvalue", ""]
         super().__init__([*command, "-cmd", f"SET threads = {CORES}"], ".print", None)
+
+    def float_columns(self, sql: str) -> Columns:
+        """A bare DESCRIBE would be drawn as a box, whatever the output mode."""
+        return _float_columns(self.query(f"SELECT * FROM (DESCRIBE {sql.rstrip().rstrip(';')})"))

@@ -16,6 +16,7 @@ from .errors import BenchError
 Row = dict[str, float | str]
 
 MEAN = "geometric mean"
+TOTAL = "total"
 _START = time.monotonic()
 
 
@@ -33,19 +34,20 @@ def _format(value: float | str) -> str:
 
 @dataclass(frozen=True)
 class Ratio:
-    """A column that divides two others. Its goal is for the mean, or else for every row."""
+    """A column that divides two others. Its goal is for the mean, unless it says otherwise."""
 
     name: str
     numerator: str
     denominator: str
     at_least: float = 0
     at_most: float = math.inf
-    in_every_row: bool = False  # only with at_least
+    in_every_row: bool = False
+    in_total: bool = False  # for the ratio of the two columns' sums
 
     def goal(self) -> str | None:
+        where = " in every row" if self.in_every_row else " in total" if self.in_total else ""
         if self.at_most < math.inf:
-            return f"at most {self.at_most:g}"
-        where = " in every row" if self.in_every_row else ""
+            return f"at most {self.at_most:g}{where}"
         return f"at least {self.at_least:g}{where}" if self.at_least else None
 
 
@@ -77,10 +79,14 @@ class Table:
             yield row
             cells = ", ".join(f"{column} {_format(value)}" for column, value in row.items())
             progress(f"{self.case}, {name}: {cells}")
-            for ratio in self.ratios:
-                if ratio.numerator in row and ratio.denominator in row:
-                    row[ratio.name] = float(row[ratio.numerator]) / float(row[ratio.denominator])
-            self.rows[name] = row
+            self.rows[name] = self._with_ratios(row)
+
+    def _with_ratios(self, row: Row) -> Row:
+        return row | {
+            ratio.name: float(row[ratio.numerator]) / float(row[ratio.denominator])
+            for ratio in self.ratios
+            if ratio.numerator in row and ratio.denominator in row
+        }
 
     def _columns(self) -> list[str]:
         return list(dict.fromkeys(column for row in self.rows.values() for column in row))
@@ -94,6 +100,13 @@ class Table:
                 mean[column] = statistics.geometric_mean(values)
         return mean
 
+    def total(self) -> Row:
+        """Empty unless a goal asks for it."""
+        if not any(ratio.in_total for ratio in self.ratios):
+            return {}
+        rows = self.rows.values()
+        return self._with_ratios({c: sum(float(row[c]) for row in rows) for c in self.mean()})
+
     def verdicts(self) -> list[str]:
         mean = self.mean()
         verdicts = []
@@ -102,8 +115,10 @@ class Table:
                 continue
             outcome = "not measured"
             if ratio.name in mean and not self.failures:
-                judged = self.rows.values() if ratio.in_every_row else [mean]
-                value = min(float(row[ratio.name]) for row in judged)
+                summary = self.total() if ratio.in_total else mean
+                judged = self.rows.values() if ratio.in_every_row else [summary]
+                worst = max if ratio.at_most < math.inf else min
+                value = worst(float(row[ratio.name]) for row in judged)
                 met = ratio.at_least <= value <= ratio.at_most
                 outcome = f"{'met' if met else 'MISSED'} with {value:.3f}"
             verdicts.append(f'Goal: "{ratio.name}" {ratio.goal()}: {outcome}')
@@ -111,7 +126,8 @@ class Table:
 
     def _grid(self) -> list[str]:
         columns = self._columns()
-        rows = {**self.rows, MEAN: self.mean()} if len(self.rows) > 1 else self.rows
+        summaries = {TOTAL: self.total(), MEAN: self.mean()} if len(self.rows) > 1 else {}
+        rows = self.rows | {name: row for name, row in summaries.items() if row}
         grid = [["", *columns]]
         grid += [[name, *(_format(row.get(c, "")) for c in columns)] for name, row in rows.items()]
         widths = [max(map(len, cells)) for cells in zip(*grid, strict=True)]
@@ -152,6 +168,7 @@ class Report:
                 "title": table.title,
                 "rows": table.rows,
                 "geometric_mean": table.mean(),
+                "total": table.total(),
                 "notes": table.notes,
                 "goals": table.verdicts(),
                 "failures": table.failures,

@@ -2,25 +2,25 @@
 
 from collections.abc import Callable
 
-from .clients import Run
+from .clients import NO_COLUMNS, Columns, Run
 from .errors import BenchError
 
 # A run this long varies too little for a repeat to be worth its time.
 SLOW_MS = 2000
 
 
-def check_same(run: Run, reference: Run, whose: str) -> None:
-    if run.answer != reference.answer:
+def check_same(run: Run, reference: Run, whose: str, floats: Columns = NO_COLUMNS) -> None:
+    if not run.answer.matches(reference.answer, floats):
         raise BenchError(f"wrong answer: {run.answer}, but {whose} gave {reference.answer}")
 
 
-def best_of(runs: int, run_once: Callable[[], Run]) -> Run:
+def best_of(runs: int, run_once: Callable[[], Run], floats: Columns = NO_COLUMNS) -> Run:
     best = run_once()
     for _ in range(runs - 1):
         if best.ms > SLOW_MS:
             break
         run = run_once()
-        check_same(run, best, "an earlier run")
+        check_same(run, best, "an earlier run", floats)
         best = min(best, run, key=lambda candidate: candidate.ms)
     return best
 
