@@ -6,10 +6,12 @@ from typing import TypeVar
 
 from .harness.bench import Bench, running_bench
 from .harness.errors import BenchError, exit_with
-from .harness.options import Options
+from .harness.options import PEERS, Options
 from .joins import workload as join_data
+from .shop import workload as shop_data
 from .ssb import workload as ssb_data
-from .suites import joins, live, scaling, ssb
+from .suites import joins, live, scaling, sql, ssb
+from .tpch import workload as tpch_data
 
 Case = TypeVar("Case")
 
@@ -18,6 +20,8 @@ SUITES: dict[str, tuple[list[str], Callable[[float], float]]] = {
     "live": (list(live.CASES), ssb_data.data_mb),
     "joins": (list(joins.CASES), join_data.data_mb),
     "scaling": (list(scaling.CASES), scaling.data_mb),
+    "tpch": (["tpch"], tpch_data.data_mb),
+    "shop": (["shop"], shop_data.data_mb),
 }
 
 
@@ -32,6 +36,20 @@ def _chosen_cases(options: Options) -> list[str]:
     cases = [case for suite in options.suites for case in SUITES[suite][0]]
     _check_names("CASES", options.cases, cases)
     return options.cases or cases
+
+
+def _check_sql_cases(options: Options, cases: list[str]) -> None:
+    queries = {"tpch": tpch_data.queries(options.scale), "shop": shop_data.QUERIES}
+    known = [name for case in cases for name in queries.get(case, {})]
+    if options.queries and not known:
+        raise BenchError("QUERIES is only for the suites tpch and shop")
+    _check_names("QUERIES", options.queries, known)
+    if "postgres" not in options.peers and not set(cases) <= set(sql.CASES):
+        raise BenchError("only the suites tpch and shop can leave postgres out of PEERS")
+    if options.keep and cases not in (["tpch"], ["shop"]):
+        raise BenchError("KEEP needs SUITE=tpch or SUITE=shop")
+    if "tpch" in cases:
+        tpch_data.generator(options)
 
 
 def _run_cases(bench: Bench, names: list[str]) -> None:
@@ -51,13 +69,15 @@ def _run_cases(bench: Bench, names: list[str]) -> None:
             join_case(join_tables)
         join_tables.dataset.drop()
 
-    for scaling_case in chosen(scaling.CASES):
-        scaling_case(bench)
+    for case in chosen(scaling.CASES) + chosen(sql.CASES):
+        case(bench)
 
 
 def main() -> None:
     options = Options.from_environment()
     cases = _chosen_cases(options)
+    _check_names("PEERS", options.peers, [*PEERS, "none"])
+    _check_sql_cases(options, cases)
     if sys.argv[1:] == ["--check-options"]:
         return
     data_mb = max(SUITES[suite][1](options.scale) for suite in options.suites)
@@ -67,7 +87,8 @@ def main() -> None:
         _run_cases(bench, cases)
     if failed := bench.report.failed_cases():
         raise BenchError(f"failed cases: {' '.join(failed)}")
-    print("All answers agree, and the device ran every query.")
+    if "postgres" in options.peers:
+        print("All answers agree, and no query fell back to PostgreSQL's plan.")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """What a suite is handed: the options, the cluster and the report."""
 
+import os
+import shlex
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,11 +23,10 @@ class Bench:
     cluster: Cluster
     report: Report
 
-    def session(self, dataset: Dataset) -> Gpujoin:
-        timeout = f"{self.options.timeout_s}s"
-        return Gpujoin(
-            self.cluster, {"search_path": dataset.search_path, "statement_timeout": timeout}
-        )
+    def session(self, dataset: Dataset, **settings: str) -> Gpujoin:
+        settings["search_path"] = dataset.search_path
+        settings["statement_timeout"] = f"{self.options.timeout_s}s"
+        return Gpujoin(self.cluster, settings)
 
     @contextmanager
     def duckdb(self) -> Iterator[DuckDB | None]:
@@ -45,6 +47,17 @@ class Bench:
             plan = session.query(f"EXPLAIN (ANALYZE) {sql}")
             (self.options.plans / f"{name}.txt").write_text(f"{sql.strip()}\n\n{plan}\n")
 
+    def keep(self, dataset: Dataset, **settings: str) -> None:
+        """Leaves the cluster to the user until a signal ends the program."""
+        environment = self.cluster.client_environment(
+            {"search_path": dataset.search_path, **settings}
+        )
+        names = ["PGHOST", "PGPORT", "PGUSER", "PGOPTIONS"]
+        variables = " ".join(f"{name}={shlex.quote(environment[name])}" for name in names)
+        print(f'The cluster stays until Ctrl-C or "kill {os.getpid()}". Connect with:')
+        print(f"{variables} {environment['PG_BINDIR']}/psql", flush=True)
+        signal.pause()
+
 
 def _describe(options: Options, cluster: Cluster) -> dict[str, str]:
     with Psql(cluster) as psql:
@@ -53,7 +66,7 @@ def _describe(options: Options, cluster: Cluster) -> dict[str, str]:
             "cores": str(CORES),
             "PostgreSQL": psql.query("SHOW server_version"),
             "shared_buffers": psql.query("SHOW shared_buffers"),
-            "DuckDB": "not installed",
+            "DuckDB": "none",
             "scale": f"{options.scale:g}",
             "runs": str(options.runs),
         }

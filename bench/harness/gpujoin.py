@@ -22,13 +22,18 @@ class Gpujoin(Psql):
         return Counter(json.loads(self.query("SELECT to_json(s) FROM gpujoin_stats s")))
 
     def run(self, sql: str) -> Run:
+        run = self.run_as_planned(sql)
+        if not run.counters["pipelines"]:
+            raise BenchError(f"the device did not run:\n{self.query(f'EXPLAIN {sql}')}")
+        return run
+
+    def run_as_planned(self, sql: str) -> Run:
+        """The planner may keep the query on the CPU, but what it gives the device must run."""
         before = self._counters()
         run = super().run(sql)
         counters = self._counters() - before
         if counters["fallbacks"]:
             raise BenchError(f"fell back to PostgreSQL's plan: {self._fallback_reason(sql)}")
-        if not counters["pipelines"]:
-            raise BenchError(f"the device did not run:\n{self.query(f'EXPLAIN {sql}')}")
         return replace(run, counters=counters)
 
     def _fallback_reason(self, sql: str) -> str:

@@ -12,6 +12,7 @@ from .errors import BenchError
 Number = TypeVar("Number", int, float)
 
 CORES = len(os.sched_getaffinity(0))
+PEERS = ["postgres", "duckdb"]
 
 
 def _number(name: str, parse: Callable[[str], Number], default: Number, least: Number) -> Number:
@@ -33,11 +34,11 @@ def _path(name: str) -> Path | None:
     return Path(text) if (text := os.environ.get(name)) else None
 
 
-def _duckdb() -> str | None:
-    named = os.environ.get("DUCKDB")
-    found = shutil.which(named or "duckdb")
+def _program(variable: str, usual_name: str) -> str | None:
+    named = os.environ.get(variable)
+    found = shutil.which(named or usual_name)
     if named and not found:
-        raise BenchError(f'DUCKDB is "{named}", which is not a program')
+        raise BenchError(f'{variable} is "{named}", which is not a program')
     return found
 
 
@@ -45,22 +46,31 @@ def _duckdb() -> str | None:
 class Options:
     suites: list[str]
     cases: list[str]  # empty: all
+    queries: list[str]  # empty: all
+    peers: list[str]
     scale: float
     runs: int
     timeout_s: int
+    keep: bool
     json: Path | None
     plans: Path | None
     duckdb: str | None
+    tpchgen: str | None
 
     @staticmethod
     def from_environment() -> "Options":
+        peers = _words("PEERS") or PEERS
         return Options(
             suites=_words("SUITE") or ["ssb"],
             cases=_words("CASES"),
+            queries=_words("QUERIES"),
+            peers=peers,
             scale=_number("SCALE", float, 1, least=0.01),
             runs=_number("RUNS", int, 3, least=1),
             timeout_s=_number("TIMEOUT", int, 0, least=0),
+            keep=_number("KEEP", int, 0, least=0) > 0,
             json=_path("JSON"),
             plans=_path("PLANS"),
-            duckdb=_duckdb(),
+            duckdb=_program("DUCKDB", "duckdb") if "duckdb" in peers else None,
+            tpchgen=_program("TPCHGEN", "tpchgen-cli"),
         )

@@ -1,0 +1,88 @@
+"""SQL as others write it, at default settings: the planner may keep a query on the CPU."""
+
+from functools import partial
+
+from ..harness.bench import Bench
+from ..harness.clients import DuckDB
+from ..harness.dataset import Dataset
+from ..harness.gpujoin import Gpujoin
+from ..harness.report import Ratio, Row, Table
+from ..harness.timing import best_of, check_same
+from ..shop import workload as shop
+from ..tpch import workload as tpch
+
+
+def _measure(bench: Bench, name: str, sql: str, session: Gpujoin, duckdb: DuckDB | None) -> Row:
+    runs = bench.options.runs
+    floats = session.float_columns(sql)
+    first = session.run_as_planned(sql)
+    warm = best_of(runs, partial(session.run_as_planned, sql), floats)
+    bench.save_plan(session, name, sql)
+    check_same(warm, first, "the first run", floats)
+    row: Row = {
+        "device": "yes" if warm.counters["pipelines"] else "no",
+        "first run": first.ms,
+        "warm": warm.ms,
+    }
+    if "postgres" in bench.options.peers:
+        postgres = best_of(runs, partial(session.run_disabled, sql), floats)
+        check_same(warm, postgres, "PostgreSQL", floats)
+        row["PostgreSQL"] = postgres.ms
+    if duckdb:
+        floats = duckdb.float_columns(sql)  # it divides and averages decimals as floats
+        peer = best_of(runs, partial(duckdb.run, sql), floats)
+        check_same(warm.unpadded(), peer.unpadded(), "DuckDB", floats)
+        row["DuckDB"] = peer.ms
+    return row
+
+
+def _compare_engines(
+    bench: Bench, table: Table, queries: dict[str, str], session: Gpujoin, duckdb: DuckDB | None
+) -> None:
+    chosen = [name for name in queries if name in (bench.options.queries or queries)]
+    if len(chosen) < len(queries):
+        table.notes.append(f"Only {len(chosen)} of the {len(queries)} queries were chosen.")
+    if "postgres" not in bench.options.peers and not duckdb:
+        table.notes.append("No other engine has checked the answers.")
+    for name in chosen:
+        with table.row(name) as row:
+            row.update(_measure(bench, f"{table.case}-{name}", queries[name], session, duckdb))
+
+
+def decision_support(bench: Bench) -> None:
+    ratios = (
+        Ratio("PG/warm", "PostgreSQL", "warm", at_least=15),
+        Ratio("DuckDB/warm", "DuckDB", "warm", at_least=1),
+        Ratio("warm/PG", "warm", "PostgreSQL", at_most=1.1, in_every_row=True),
+    )
+    scale = bench.options.scale
+    dataset = Dataset(bench.cluster, "tpch", scale, tpch.generator(bench.options))
+    with (
+        bench.report.table("tpch", "the queries of TPC-H, in ms", *ratios) as table,
+        bench.session(dataset) as session,
+        bench.duckdb() as duckdb,
+    ):
+        dataset.load(tpch.TABLES, tpch.INDEXES)
+        if duckdb:
+            dataset.load_duckdb(duckdb, tpch.TABLES)
+        _compare_engines(bench, table, tpch.queries(scale), session, duckdb)
+    if bench.options.keep:
+        bench.keep(dataset)
+    dataset.drop()
+
+
+def dashboards(bench: Bench) -> None:
+    ratio = Ratio("PG/warm", "PostgreSQL", "warm", at_least=10, in_total=True)
+    dataset = Dataset(bench.cluster, "shop", bench.options.scale)
+    with (
+        bench.report.table("shop", "a web shop's dashboards, in ms", ratio) as table,
+        bench.session(dataset, timezone=shop.TIME_ZONE) as session,
+    ):
+        dataset.load(shop.TABLES, shop.INDEXES)
+        _compare_engines(bench, table, shop.QUERIES, session, duckdb=None)
+    if bench.options.keep:
+        bench.keep(dataset, timezone=shop.TIME_ZONE)
+    dataset.drop()
+
+
+CASES = {"tpch": decision_support, "shop": dashboards}
