@@ -59,7 +59,8 @@ enum GjJoinKind
 #define GJ_JOIN_KEEPS_OUTER(kind)                                                                  \
 	((kind) == GJ_JOIN_LEFT || (kind) == GJ_JOIN_FULL || (kind) == GJ_JOIN_ANTI)
 
-/* An entry of a look-up table over a dictionary: a byte for a boolean, else a word and the value. */
+/* An entry of a look-up table over a dictionary: a byte for a boolean, else a word and the value.
+ */
 enum GjLookupState
 {
 	GJ_LOOKUP_FALSE,
@@ -93,7 +94,7 @@ typedef struct GjNumeric
 #define GJ_DECIMAL_END 0x7ffffffffffffffcll
 #define GJ_DECIMAL_OF_KIND(kind) ((kind) < 0 ? -0x7fffffffffffffffll - 1 : GJ_DECIMAL_END + (kind))
 #define GJ_DECIMAL_KIND(word)                                                                      \
-	((word) > GJ_DECIMAL_END ? (int) ((word) - GJ_DECIMAL_END) : -((word) < -GJ_DECIMAL_END))
+	((word) > GJ_DECIMAL_END ? (int) ((word) -GJ_DECIMAL_END) : -((word) < -GJ_DECIMAL_END))
 
 /*
  * A "floating" numeric is one of any scale in a word that sorts as it does: an
@@ -121,7 +122,8 @@ typedef struct GjInterval
 	gj_i32 months;
 } GjInterval;
 
-/* For min and max, an interval is its length in microseconds above two bits that say how it is written. */
+/* For min and max, an interval is its length in microseconds above two bits that say how it is
+ * written. */
 enum GjIntervalForm
 {
 	GJ_IN_HOURS,

@@ -70,7 +70,8 @@ template <int WORDS, int SCALE>
 GJ_FN void
 gj_sum_numeric(GjThread &t, gj_u64 *state, GjNumeric a)
 {
-	GjProduct scaled = gj_full_product(gj_magnitude(a), gj_power_of_ten(gj_larger(SCALE - a.scale, 0)));
+	GjProduct scaled =
+		gj_full_product(gj_magnitude(a), gj_power_of_ten(gj_larger(SCALE - a.scale, 0)));
 
 	t.fault |= (a.scale > SCALE && !a.kind) || scaled.high >> (64 * WORDS - 128 - GJ_ROW_BITS) != 0;
 	gj_put_product(state, WORDS, scaled);
@@ -106,7 +107,8 @@ gj_sum_exactly(GjThread &t, gj_u64 *state, double a)
 	{
 		int bit = 64 * i - POWER * shift;
 
-		state[i] = bit >= 128 || bit <= -64 ? 0 : (gj_u64) (bit >= 0 ? digits >> bit : digits << -bit);
+		state[i] =
+			bit >= 128 || bit <= -64 ? 0 : (gj_u64) (bit >= 0 ? digits >> bit : digits << -bit);
 	}
 	if (POWER == 1 && a < 0)
 		gj_negate_words(state, 4);
@@ -182,7 +184,8 @@ gj_final_float(const GjCells &group, int cell, int sign)
 {
 	gj_u64 seen = gj_cell_pair(group, sign);
 
-	return {(T) gj_from_word<double>(seen == 1 ? GJ_SIGN_BIT : gj_cell_pair(group, cell)), seen == 0};
+	return {(T) gj_from_word<double>(seen == 1 ? GJ_SIGN_BIT : gj_cell_pair(group, cell)),
+			seen == 0};
 }
 
 GJ_FN GjVal<double>
@@ -216,7 +219,10 @@ gj_final_numeric_sum(GjThread &t, const GjCells &group, int cell, int marks_cell
 	gj_u64 words[4] = {};
 
 	if (kinds != 0)
-		return {gj_numeric(0, 0, kinds & (kinds - 1) ? GJ_NAN : gj_bit_length(kinds) - gj_bit_length(GJ_KIND_MARK(0))),
+		return {gj_numeric(0, 0,
+						   kinds & (kinds - 1)
+							   ? GJ_NAN
+							   : gj_bit_length(kinds) - gj_bit_length(GJ_KIND_MARK(0))),
 				false};
 	GJ_UNROLL
 	for (int i = 0; i < WORDS; i++)
@@ -240,7 +246,9 @@ gj_final_numeric_sum(GjThread &t, const GjCells &group, int cell, int marks_cell
 		}
 	}
 	return gj_numeric_result(
-		t, gj_signed(words[2] | words[3] ? ~(gj_u128) 0 : (gj_u128) words[1] << 64 | words[0], negative, scale),
+		t,
+		gj_signed(words[2] | words[3] ? ~(gj_u128) 0 : (gj_u128) words[1] << 64 | words[0],
+				  negative, scale),
 		marks == 0);
 }
 

@@ -75,7 +75,8 @@ struct GjCivil
 	gj_i32 day;
 };
 
-/* These two count from March of the year -8000, so that leap days come last and nothing is negative. */
+/* These two count from March of the year -8000, so that leap days come last and nothing is
+ * negative. */
 #define GJ_BASE_YEAR (-8000)
 #define GJ_DAYS_PER_400_YEARS 146097
 #define GJ_BASE_DATE (60 - 25 * GJ_DAYS_PER_400_YEARS)
@@ -88,8 +89,9 @@ gj_civil(gj_i32 date)
 	gj_u32 in_century = quarter_days % GJ_DAYS_PER_400_YEARS | 3;
 	gj_u32 in_year = in_century % 1461 / 4;
 	gj_u32 from_march = (5 * in_year + 2) / 153;
-	gj_i32 year = GJ_BASE_YEAR + (gj_i32) (days / GJ_DAYS_PER_400_YEARS * 400 +
-										   quarter_days / GJ_DAYS_PER_400_YEARS * 100 + in_century / 1461);
+	gj_i32 year =
+		GJ_BASE_YEAR + (gj_i32) (days / GJ_DAYS_PER_400_YEARS * 400 +
+								 quarter_days / GJ_DAYS_PER_400_YEARS * 100 + in_century / 1461);
 
 	return {year + (from_march >= 10), (gj_i32) (from_march + 2) % 12 + 1,
 			(gj_i32) (in_year - (153 * from_march + 2) / 5) + 1};
@@ -109,7 +111,8 @@ GJ_FN GjZoneRule
 gj_rule_at(const GjArray *zone, gj_i64 instant, gj_u32 later = 0)
 {
 	gj_u32 count = gj_read(&zone->count);
-	gj_u32 rule = gj_bisect(count, [&](gj_u32 i) { return gj_element<GjZoneRule>(zone, i).start <= instant; });
+	gj_u32 rule = gj_bisect(count, [&](gj_u32 i)
+							{ return gj_element<GjZoneRule>(zone, i).start <= instant; });
 
 	return gj_element<GjZoneRule>(zone, gj_smaller(rule + later, count - 1));
 }
@@ -157,7 +160,9 @@ GJ_FN GjVal<gj_i64>
 gj_date_at(GjThread &t, GjVal<gj_i32> date, GjVal<gj_i64> time = {0, false})
 {
 	int infinity = gj_infinity_of(date.value);
-	gj_i64 midnight = infinity == 0 ? gj_start_of(date.value) : infinity > 0 ? GJ_LATE_TIME : GJ_EARLY_TIME;
+	gj_i64 midnight = infinity == 0	 ? gj_start_of(date.value)
+					  : infinity > 0 ? GJ_LATE_TIME
+									 : GJ_EARLY_TIME;
 
 	return gj_time_result(t, gj_later_by(midnight, time.value), date.null || time.null);
 }
@@ -165,7 +170,8 @@ gj_date_at(GjThread &t, GjVal<gj_i32> date, GjVal<gj_i64> time = {0, false})
 GJ_FN GjVal<gj_i32>
 gj_date_of(GjThread &, GjVal<gj_i64> wall)
 {
-	return {(gj_i32) (gj_infinity_of(wall.value) ? wall.value >> 32 : gj_floor_divide(wall.value, GJ_DAY)),
+	return {(gj_i32) (gj_infinity_of(wall.value) ? wall.value >> 32
+												 : gj_floor_divide(wall.value, GJ_DAY)),
 			wall.null};
 }
 
@@ -189,7 +195,8 @@ gj_from_unix_time(GjThread &t, GjVal<double> seconds)
 
 	if (gj_is_infinite(seconds.value))
 		return {seconds.value > 0 ? GJ_LATE_TIME : GJ_EARLY_TIME, seconds.null};
-	return gj_time_result(t, fabs(micros) < 0x1p63 ? gj_later_by(0, (gj_i64) micros) : GJ_BAD_TIME, seconds.null);
+	return gj_time_result(t, fabs(micros) < 0x1p63 ? gj_later_by(0, (gj_i64) micros) : GJ_BAD_TIME,
+						  seconds.null);
 }
 
 template <int SIGN>
@@ -229,7 +236,8 @@ gj_move_date(const GjArray *zone, gj_i64 instant, gj_i64 months, gj_i64 days)
 		if (year <= GJ_BASE_YEAR || year > 1000000)
 			return GJ_BAD_TIME;
 		date = gj_smaller(gj_first_of((gj_i32) year, month) + civil.day,
-						  gj_first_of((gj_i32) year + (month == 12), month % 12 + 1)) - 1;
+						  gj_first_of((gj_i32) year + (month == 12), month % 12 + 1)) -
+			   1;
 	}
 	return gj_instant(zone, gj_later_by(gj_start_of(date + days), gj_floor_modulo(wall, GJ_DAY)));
 }
@@ -284,5 +292,6 @@ gj_date_bin(GjThread &t, GjVal<GjInterval> stride, GjVal<gj_i64> a, GjVal<gj_i64
 
 	gj_i64 distance = gj_subtract<gj_i64>(t, {a.value, null}, origin).value;
 
-	return gj_time_result(t, gj_later_by(a.value, -gj_floor_modulo(distance, (gj_i64) length)), null);
+	return gj_time_result(t, gj_later_by(a.value, -gj_floor_modulo(distance, (gj_i64) length)),
+						  null);
 }

@@ -227,7 +227,8 @@ template <class T>
 GJ_FN GjVal<T>
 gj_shift_left(GjThread &, GjVal<T> a, GjVal<gj_i32> count)
 {
-	return {(T) ((gj_u64) a.value << (count.value & (sizeof(T) == 8 ? 63 : 31))), a.null || count.null};
+	return {(T) ((gj_u64) a.value << (count.value & (sizeof(T) == 8 ? 63 : 31))),
+			a.null || count.null};
 }
 
 template <class T>

@@ -112,8 +112,8 @@ struct GjSeen
 		key.set(0, a);
 		key.words[KEYS] |= operand << GJ_OPERAND_FLAGS | group;
 
-		GjClaim claim = gj_claim<KEYS, 0>(sink.seen, sink.seen_capacity, GJ_GLOBAL_PROBES, key.words,
-										  gj_hash<KEYS + 1>(key.words));
+		GjClaim claim = gj_claim<KEYS, 0>(sink.seen, sink.seen_capacity, GJ_GLOBAL_PROBES,
+										  key.words, gj_hash<KEYS + 1>(key.words));
 
 		if (claim.slot == GJ_NONE)
 			t.stop(GJ_SEEN_FULL);
@@ -161,7 +161,8 @@ struct GjGroupSink
 	{
 		const GjSink &sink = t.stage.sink;
 		gj_u32 slot = gj_claim<Output::keys, Output::words>((gj_u64 *) sink.data, sink.capacity,
-															GJ_GLOBAL_PROBES, key, hash).slot;
+															GJ_GLOBAL_PROBES, key, hash)
+						  .slot;
 
 		if (slot == GJ_NONE)
 			t.stop(GJ_FULL);
@@ -173,7 +174,8 @@ struct GjGroupSink
 	merge(void *slots, gj_u32 slot, const gj_u64 *state)
 	{
 		if (slot != GJ_NONE)
-			gj_merge_atomic<Output, Digit>((gj_u64 *) slots + (gj_u64) slot * slot_words + Output::keys + 1, state);
+			gj_merge_atomic<Output, Digit>(
+				(gj_u64 *) slots + (gj_u64) slot * slot_words + Output::keys + 1, state);
 	}
 
 	template <class Row>
@@ -193,12 +195,16 @@ struct GjGroupSink
 			seen.group = claim_global(t, key.words, hash);
 		Output::state(t, r, state, seen);
 
-		gj_u32 slot = gj_claim<Output::keys, Output::words>(shared, shared_slots, GJ_SHARED_PROBES, key.words, hash).slot;
+		gj_u32 slot = gj_claim<Output::keys, Output::words>(shared, shared_slots, GJ_SHARED_PROBES,
+															key.words, hash)
+						  .slot;
 
 		if (slot != GJ_NONE)
 			merge<gj_u32>(shared, slot, state);
 		else
-			merge<gj_u64>(t.stage.sink.data, Output::seen_keys > 0 ? seen.group : claim_global(t, key.words, hash), state);
+			merge<gj_u64>(t.stage.sink.data,
+						  Output::seen_keys > 0 ? seen.group : claim_global(t, key.words, hash),
+						  state);
 	}
 
 	template <class Row>
@@ -220,7 +226,8 @@ struct GjGroupSink
 			const gj_u64 *slot = shared + i * slot_words;
 
 			if (slot[Output::keys] != 0)
-				merge<gj_u64>(t.stage.sink.data, claim_global(t, slot, gj_hash<Output::keys + 1>(slot)),
+				merge<gj_u64>(t.stage.sink.data,
+							  claim_global(t, slot, gj_hash<Output::keys + 1>(slot)),
 							  slot + Output::keys + 1);
 		}
 	}

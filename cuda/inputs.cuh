@@ -106,7 +106,8 @@ gj_wide_column(const GjThread &t, const Row &r, int number)
 {
 	if (gj_column<gj_u64>(t, r, number).null)
 		return gj_null<T>();
-	return {gj_from_words<T>([&](int i) { return gj_column<gj_u64>(t, r, number + i).value; }), false};
+	return {gj_from_words<T>([&](int i) { return gj_column<gj_u64>(t, r, number + i).value; }),
+			false};
 }
 
 /* generate_series(), whose first value and step are arguments. */
@@ -178,8 +179,8 @@ template <class T, class Cells>
 GJ_FN GjVal<T>
 gj_field(const Cells &cells, int cell, int flags, int bit)
 {
-	return {gj_from_words<T>([&](int i) {
-				return sizeof(T) > 4 ? gj_cell_pair(cells, cell + 2 * i) : cells[cell];
-			}),
+	return {gj_from_words<T>(
+				[&](int i)
+				{ return sizeof(T) > 4 ? gj_cell_pair(cells, cell + 2 * i) : cells[cell]; }),
 			cells.has_nulls && cells[flags] >> bit & 1};
 }

@@ -84,8 +84,9 @@ gj_interval_scale(GjThread &t, GjVal<GjInterval> a, GjVal<double> factor)
 	/* This is false of NaN too. */
 	if (fabs(months) < 2e9 && fabs(days) < 2e9 && fabs(time) < 9e18 &&
 		!gj_is_infinite(factor.value) && !gj_may_be_infinite(a.value))
-		return {{(gj_i64) time, (gj_i32) days + (gj_i32) carry + (gj_i32) more_days, (gj_i32) months},
-				a.null || factor.null};
+		return {
+			{(gj_i64) time, (gj_i32) days + (gj_i32) carry + (gj_i32) more_days, (gj_i32) months},
+			a.null || factor.null};
 	return t.checked(GjInterval{}, a.null || factor.null, true);
 }
 
@@ -97,8 +98,9 @@ gj_interval_word(GjThread &t, GjVal<GjInterval> a)
 	int form = a.value.months ? GJ_IN_MONTHS : a.value.days ? GJ_IN_DAYS : GJ_IN_HOURS;
 	gj_i64 word = (gj_i64) ((gj_u64) length << 2) | form;
 
-	return t.checked(word, a.null,
-					 word >> 2 != gj_length(a.value) ||
-						 (form >= GJ_IN_DAYS && a.value.time != length % GJ_DAY) ||
-						 (form == GJ_IN_MONTHS && a.value.days != length / GJ_DAY % GJ_DAYS_PER_MONTH));
+	return t.checked(
+		word, a.null,
+		word >> 2 != gj_length(a.value) ||
+			(form >= GJ_IN_DAYS && a.value.time != length % GJ_DAY) ||
+			(form == GJ_IN_MONTHS && a.value.days != length / GJ_DAY % GJ_DAYS_PER_MONTH));
 }

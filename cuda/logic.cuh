@@ -119,8 +119,8 @@ gj_search(GjVal<T> a, const GjArray *array, Element element)
 	if (count == 0)
 		return {false, array->is_null || array->has_null};
 
-	bool found = gj_equal(
-		a.value, element(gj_bisect(count, [&](gj_u32 i) { return !gj_less(a.value, element(i)); })));
+	bool found = gj_equal(a.value, element(gj_bisect(count, [&](gj_u32 i)
+													 { return !gj_less(a.value, element(i)); })));
 
 	return {found, a.null || (!found && array->has_null)};
 }

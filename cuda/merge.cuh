@@ -66,7 +66,8 @@ gj_merge_atomic(gj_u64 *into, const gj_u64 *from)
 		{
 			case GJ_MERGE_ADD:
 			case GJ_MERGE_CARRY:
-				carry = gj_atomic_add_digits<Digit>(into + i, from[i], carry && Output::merge(i) == GJ_MERGE_CARRY);
+				carry = gj_atomic_add_digits<Digit>(into + i, from[i],
+													carry && Output::merge(i) == GJ_MERGE_CARRY);
 				break;
 			case GJ_MERGE_ADD_FLOAT:
 				if (from[i] != 0)

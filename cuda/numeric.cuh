@@ -7,10 +7,26 @@
  * What 128 bits or 38 decimals cannot hold is a fault, and so is arithmetic
  * with an infinity.
  */
-GJ_TABLE gj_u64 gj_powers_of_ten[20] = {1ull, 10ull, 100ull, 1000ull, 10000ull, 100000ull, 1000000ull,
-	10000000ull, 100000000ull, 1000000000ull, 10000000000ull, 100000000000ull, 1000000000000ull,
-	10000000000000ull, 100000000000000ull, 1000000000000000ull, 10000000000000000ull,
-	100000000000000000ull, 1000000000000000000ull, 10000000000000000000ull};
+GJ_TABLE gj_u64 gj_powers_of_ten[20] = {1ull,
+										10ull,
+										100ull,
+										1000ull,
+										10000ull,
+										100000ull,
+										1000000ull,
+										10000000ull,
+										100000000ull,
+										1000000000ull,
+										10000000000ull,
+										100000000000ull,
+										1000000000000ull,
+										10000000000000ull,
+										100000000000000ull,
+										1000000000000000ull,
+										10000000000000000ull,
+										100000000000000000ull,
+										1000000000000000000ull,
+										10000000000000000000ull};
 
 /* For 0 to GJ_MAX_SCALE. */
 GJ_FN gj_u128
@@ -86,7 +102,8 @@ gj_numeric(gj_i128 mantissa, int scale, int kind = GJ_FINITE)
 GJ_FN GjNumeric
 gj_signed(gj_u128 magnitude, bool negative, int scale)
 {
-	return gj_numeric(negative ? -magnitude : magnitude, scale, magnitude >> 127 ? GJ_TOO_WIDE : GJ_FINITE);
+	return gj_numeric(negative ? -magnitude : magnitude, scale,
+					  magnitude >> 127 ? GJ_TOO_WIDE : GJ_FINITE);
 }
 
 GJ_FN GjVal<GjNumeric>
@@ -98,7 +115,9 @@ gj_numeric_result(GjThread &t, GjNumeric a, bool null)
 GJ_FN int
 gj_kind_of_result(GjNumeric a, GjNumeric b)
 {
-	return a.kind == GJ_NAN || b.kind == GJ_NAN ? GJ_NAN : a.kind | b.kind ? GJ_TOO_WIDE : GJ_FINITE;
+	return a.kind == GJ_NAN || b.kind == GJ_NAN ? GJ_NAN
+		   : a.kind | b.kind					? GJ_TOO_WIDE
+												: GJ_FINITE;
 }
 
 GJ_RARE_FN GjNumeric
@@ -126,7 +145,8 @@ gj_padded(GjNumeric a, int scale)
 {
 	if (scale <= a.scale)
 		return a;
-	return gj_times(a, gj_numeric(gj_power_of_ten(gj_smaller(scale - a.scale, GJ_MAX_SCALE)), 0), scale);
+	return gj_times(a, gj_numeric(gj_power_of_ten(gj_smaller(scale - a.scale, GJ_MAX_SCALE)), 0),
+					scale);
 }
 
 GJ_FN int
@@ -167,7 +187,9 @@ gj_numeric_negate(GjThread &, GjVal<GjNumeric> a)
 GJ_FN GjVal<GjNumeric>
 gj_numeric_abs(GjThread &, GjVal<GjNumeric> a)
 {
-	return {gj_numeric(gj_magnitude(a.value), a.value.scale, gj_larger(a.value.kind, -a.value.kind)), a.null};
+	return {
+		gj_numeric(gj_magnitude(a.value), a.value.scale, gj_larger(a.value.kind, -a.value.kind)),
+		a.null};
 }
 
 GJ_FN GjVal<GjNumeric>
@@ -204,7 +226,8 @@ GJ_FN GjVal<GjNumeric>
 gj_numeric_multiply(GjThread &t, GjVal<GjNumeric> a, GjVal<GjNumeric> b)
 {
 	a.value.kind = gj_kind_of_result(a.value, b.value);
-	return gj_numeric_result(t, gj_times(a.value, b.value, a.value.scale + b.value.scale), a.null || b.null);
+	return gj_numeric_result(t, gj_times(a.value, b.value, a.value.scale + b.value.scale),
+							 a.null || b.null);
 }
 
 /* PostgreSQL's digits are groups of four: the first one that is not 0, and its power of 10000. */
@@ -240,7 +263,8 @@ gj_divided(GjNumeric a, GjNumeric b)
 
 	GjLeadingGroup x = gj_leading_group(a);
 	GjLeadingGroup y = gj_leading_group(b);
-	int scale = gj_larger(16 - 4 * (x.weight - y.weight - (x.value <= y.value)), gj_larger(a.scale, b.scale));
+	int scale = gj_larger(16 - 4 * (x.weight - y.weight - (x.value <= y.value)),
+						  gj_larger(a.scale, b.scale));
 	gj_u128 rest = gj_magnitude(a);
 	gj_u128 quotient = 0;
 
@@ -275,12 +299,14 @@ gj_numeric_divide_whole(GjThread &t, GjVal<GjNumeric> a, GjVal<GjNumeric> b)
 	GjNumeric x = gj_padded(a.value, b.value.scale);
 	GjNumeric y = gj_padded(b.value, a.value.scale);
 	gj_u128 quotient = gj_quotient(gj_magnitude(x), gj_larger(gj_magnitude(y), (gj_u128) 1));
-	GjNumeric result = WHOLE ? gj_signed(quotient, (x.high ^ y.high) < 0, 0)
-							 : gj_signed(gj_magnitude(x) - quotient * gj_magnitude(y), x.high < 0, x.scale);
+	GjNumeric result =
+		WHOLE ? gj_signed(quotient, (x.high ^ y.high) < 0, 0)
+			  : gj_signed(gj_magnitude(x) - quotient * gj_magnitude(y), x.high < 0, x.scale);
 	int kind = gj_kind_of_result(x, y);
 
 	return gj_numeric_result(
-		t, gj_numeric(gj_mantissa(result), result.scale, kind || gj_magnitude(y) ? kind : GJ_TOO_WIDE),
+		t,
+		gj_numeric(gj_mantissa(result), result.scale, kind || gj_magnitude(y) ? kind : GJ_TOO_WIDE),
 		a.null || b.null);
 }
 
@@ -306,11 +332,12 @@ gj_rounded(GjNumeric a, gj_i32 decimals, GjRounding rounding)
 	gj_u128 rest = gj_magnitude(a) - units * unit;
 	bool negative = a.high < 0;
 
-	units += rounding == GJ_NEAREST ? 2 * rest >= unit
-									: rest > 0 && rounding == (negative ? GJ_DOWNWARDS : GJ_UPWARDS);
+	units += rounding == GJ_NEAREST
+				 ? 2 * rest >= unit
+				 : rest > 0 && rounding == (negative ? GJ_DOWNWARDS : GJ_UPWARDS);
 
-	GjNumeric result = gj_signed(decimals < 0 ? units * gj_power_of_ten(-decimals) : units, negative,
-								 gj_larger(decimals, 0));
+	GjNumeric result = gj_signed(decimals < 0 ? units * gj_power_of_ten(-decimals) : units,
+								 negative, gj_larger(decimals, 0));
 
 	result.kind |= a.kind;
 	return result;
@@ -320,7 +347,8 @@ template <GjRounding ROUNDING>
 GJ_FN GjVal<GjNumeric>
 gj_numeric_round(GjThread &t, GjVal<GjNumeric> a, GjVal<gj_i32> decimals = {0, false})
 {
-	return gj_numeric_result(t, gj_rounded(a.value, decimals.value, ROUNDING), a.null || decimals.null);
+	return gj_numeric_result(t, gj_rounded(a.value, decimals.value, ROUNDING),
+							 a.null || decimals.null);
 }
 
 /* The cast to numeric(precision, scale). */
@@ -336,7 +364,8 @@ gj_numeric_fit(GjThread &t, GjVal<GjNumeric> a, GjVal<gj_i32> typmod)
 	GjNumeric result = gj_rounded(a.value, scale, GJ_NEAREST);
 	gj_u128 magnitude = gj_magnitude(result);
 
-	return t.checked(result, a.null || typmod.null,
-					 (result.kind != GJ_FINITE && result.kind != GJ_NAN) ||
-						 (magnitude > 0 && gj_digit_count(magnitude) - result.scale > precision - scale));
+	return t.checked(
+		result, a.null || typmod.null,
+		(result.kind != GJ_FINITE && result.kind != GJ_NAN) ||
+			(magnitude > 0 && gj_digit_count(magnitude) - result.scale > precision - scale));
 }

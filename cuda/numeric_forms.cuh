@@ -52,7 +52,8 @@ gj_trimmed(GjNumeric a)
 	gj_u128 magnitude = gj_magnitude(a);
 	int scale = magnitude == 0 ? 0 : a.scale;
 
-	for (gj_u128 tenth; scale > 0 && (tenth = gj_quotient(magnitude, 10)) * 10 == magnitude; scale--)
+	for (gj_u128 tenth; scale > 0 && (tenth = gj_quotient(magnitude, 10)) * 10 == magnitude;
+		 scale--)
 		magnitude = tenth;
 	return a.kind ? gj_numeric(0, 0, a.kind) : gj_signed(magnitude, a.high < 0, scale);
 }
@@ -76,7 +77,9 @@ gj_to_floating(GjThread &t, GjVal<GjNumeric> a)
 		word |= (gj_i64) (count - a.value.scale + GJ_FLOATING_BIAS) << GJ_FLOATING_EXPONENT_BIT |
 				(gj_u64) leading * gj_powers_of_ten[gj_larger(GJ_FLOATING_DIGITS - count, 0)]
 					<< GJ_FLOATING_DIGITS_BIT;
-	return t.checked(a.value.kind ? GJ_DECIMAL_OF_KIND(a.value.kind) : a.value.high < 0 ? -word : word,
+	return t.checked(a.value.kind		? GJ_DECIMAL_OF_KIND(a.value.kind)
+					 : a.value.high < 0 ? -word
+										: word,
 					 a.null, leading * excess != magnitude);
 }
 
@@ -90,11 +93,13 @@ gj_from_floating(GjVal<gj_i64> a)
 	gj_u64 digits = word % (1ull << GJ_FLOATING_EXPONENT_BIT) >> GJ_FLOATING_DIGITS_BIT;
 	int scale = word % (1 << GJ_FLOATING_DIGITS_BIT);
 	int zeros = digits == 0 ? 0
-							: (int) (word >> GJ_FLOATING_EXPONENT_BIT) - GJ_FLOATING_BIAS + scale - GJ_FLOATING_DIGITS;
+							: (int) (word >> GJ_FLOATING_EXPONENT_BIT) - GJ_FLOATING_BIAS + scale -
+								  GJ_FLOATING_DIGITS;
 
-	return {gj_signed(zeros < 0 ? digits / gj_powers_of_ten[-zeros] : digits * gj_power_of_ten(zeros),
-					  a.value < 0, scale),
-			false};
+	return {
+		gj_signed(zeros < 0 ? digits / gj_powers_of_ten[-zeros] : digits * gj_power_of_ten(zeros),
+				  a.value < 0, scale),
+		false};
 }
 
 /* The float nearest to a fraction: 64 bits of the quotient, the last one set if any are lost. */
@@ -117,7 +122,8 @@ gj_nearest_float(gj_u128 rest, gj_u128 divisor)
 		bits = 2 * bits + goes;
 		rest = 2 * (goes ? rest - divisor : rest);
 	}
-	return (T) ((T) (bits | (rest != 0)) * gj_from_word<double>((gj_u64) (1023 + exponent - 63) << 52));
+	return (T) ((T) (bits | (rest != 0)) *
+				gj_from_word<double>((gj_u64) (1023 + exponent - 63) << 52));
 }
 
 template <class T>
@@ -126,13 +132,15 @@ gj_numeric_to_float(GjThread &t, GjVal<GjNumeric> a)
 {
 	gj_u128 magnitude = gj_magnitude(a.value);
 	gj_u128 divisor = gj_power_of_ten(a.value.scale);
-	bool operands_are_exact = (magnitude | divisor >> a.value.scale) >> (sizeof(T) == 8 ? 53 : 24) == 0;
+	bool operands_are_exact =
+		(magnitude | divisor >> a.value.scale) >> (sizeof(T) == 8 ? 53 : 24) == 0;
 	T result;
 
 	if (a.value.kind)
 		result = (T) gj_from_word<double>(a.value.kind == GJ_NAN ? GJ_NAN_WORD : 0x7ffull << 52);
 	else if (operands_are_exact)
-		result = (T) (gj_u64) magnitude / ((T) (gj_u64) (divisor >> a.value.scale) * (T) (1u << a.value.scale));
+		result = (T) (gj_u64) magnitude /
+				 ((T) (gj_u64) (divisor >> a.value.scale) * (T) (1u << a.value.scale));
 	else
 		result = gj_nearest_float<T>(magnitude, divisor);
 
@@ -159,7 +167,10 @@ gj_binary(double a)
 GJ_FN int
 gj_kind_of_float(double a)
 {
-	return gj_is_nan(a) ? GJ_NAN : !gj_is_infinite(a) ? GJ_FINITE : a < 0 ? GJ_MINUS_INFINITY : GJ_INFINITY;
+	return gj_is_nan(a)			? GJ_NAN
+		   : !gj_is_infinite(a) ? GJ_FINITE
+		   : a < 0				? GJ_MINUS_INFINITY
+								: GJ_INFINITY;
 }
 
 /* What printf() makes of a float with that many significant digits. */

@@ -184,8 +184,8 @@ gj_run_scan(const GjStage &stage)
 	{
 		gj_u64 end = gj_smaller(position + stage.tile_rows, stage.end);
 		const GjSpan *span =
-			stage.spans + gj_bisect(stage.nspans,
-									[&](gj_u32 i) { return gj_read(&stage.spans[i].position) <= position; });
+			stage.spans + gj_bisect(stage.nspans, [&](gj_u32 i)
+									{ return gj_read(&stage.spans[i].position) <= position; });
 
 		for (; position < end; span++)
 		{

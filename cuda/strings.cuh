@@ -43,7 +43,8 @@ gj_text_element(const GjArray *array, gj_u32 index)
 GJ_FN GjVal<GjText>
 gj_text_operand(const GjArray *array)
 {
-	return gj_read(&array->count) == 0 ? gj_null<GjText>() : GjVal<GjText>(gj_text_element(array, 0), false);
+	return gj_read(&array->count) == 0 ? gj_null<GjText>()
+									   : GjVal<GjText>(gj_text_element(array, 0), false);
 }
 
 /* In no collation's order: the shorter one comes first. */
@@ -87,8 +88,9 @@ gj_unpadded(GjVal<GjText> a)
 GJ_FN GjBool
 gj_starts_with(GjVal<GjText> a, GjVal<GjText> prefix)
 {
-	return {gj_equal({a.value.bytes, gj_smaller(a.value.length, prefix.value.length)}, prefix.value),
-			a.null || prefix.null};
+	return {
+		gj_equal({a.value.bytes, gj_smaller(a.value.length, prefix.value.length)}, prefix.value),
+		a.null || prefix.null};
 }
 
 /* Where the character after that many more starts, or the end. */
@@ -123,17 +125,20 @@ gj_slice(GjVal<GjText> a, gj_i64 first, gj_i64 end, bool null)
 {
 	gj_u32 start = gj_skip<UTF8>(a.value, 0, first);
 
-	return {{a.value.bytes + start, gj_skip<UTF8>(a.value, start, end - gj_larger(first, 0ll)) - start},
-			a.null || null};
+	return {
+		{a.value.bytes + start, gj_skip<UTF8>(a.value, start, end - gj_larger(first, 0ll)) - start},
+		a.null || null};
 }
 
 #define GJ_TEXT_END (1ll << 40)
 
 template <bool UTF8>
 GJ_FN GjVal<GjText>
-gj_substring(GjThread &t, GjVal<GjText> a, GjVal<gj_i64> from, GjVal<gj_i64> count = {GJ_TEXT_END, false})
+gj_substring(GjThread &t, GjVal<GjText> a, GjVal<gj_i64> from,
+			 GjVal<gj_i64> count = {GJ_TEXT_END, false})
 {
-	GjVal<GjText> part = gj_slice<UTF8>(a, from.value - 1, from.value - 1 + count.value, from.null || count.null);
+	GjVal<GjText> part =
+		gj_slice<UTF8>(a, from.value - 1, from.value - 1 + count.value, from.null || count.null);
 
 	return t.checked(part.value, part.null, count.value < 0);
 }
@@ -142,15 +147,17 @@ template <bool UTF8>
 GJ_FN GjVal<GjText>
 gj_left(GjVal<GjText> a, GjVal<gj_i64> count)
 {
-	return gj_slice<UTF8>(a, 0, count.value + (count.value < 0 ? gj_text_length<UTF8>(a).value : 0), count.null);
+	return gj_slice<UTF8>(a, 0, count.value + (count.value < 0 ? gj_text_length<UTF8>(a).value : 0),
+						  count.null);
 }
 
 template <bool UTF8>
 GJ_FN GjVal<GjText>
 gj_right(GjThread &t, GjVal<GjText> a, GjVal<gj_i64> count)
 {
-	GjVal<GjText> part = gj_slice<UTF8>(a, (count.value < 0 ? 0 : gj_text_length<UTF8>(a).value) - count.value,
-										GJ_TEXT_END, count.null);
+	GjVal<GjText> part =
+		gj_slice<UTF8>(a, (count.value < 0 ? 0 : gj_text_length<UTF8>(a).value) - count.value,
+					   GJ_TEXT_END, count.null);
 
 	/* PostgreSQL cannot negate this one. */
 	return t.checked(part.value, part.null, count.value == -0x80000000ll);
@@ -199,7 +206,8 @@ gj_like(GjThread &t, GjVal<GjText> a, GjVal<GjText> like)
 
 	/* A pattern must not end with the escape character. */
 	return t.checked(next == pattern.length, null,
-					 at < text.length || (next < pattern.length && pattern[pattern.length - 1] == '\\'));
+					 at < text.length ||
+						 (next < pattern.length && pattern[pattern.length - 1] == '\\'));
 }
 
 /* The text is known to have at most GJ_SHORT_TEXT_BYTES. */

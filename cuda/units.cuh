@@ -83,7 +83,8 @@ gj_date_trunc(GjThread &t, const GjArray *zone, GjVal<gj_i64> a)
 	if constexpr (UNIT < GJ_UNIT_DAY)
 		time = gj_later_by(a.value, -gj_floor_modulo(time, lengths[UNIT]));
 	else
-		time = gj_instant(zone, gj_start_of(gj_truncate_date(UNIT, (gj_i32) gj_floor_divide(time, GJ_DAY))));
+		time = gj_instant(
+			zone, gj_start_of(gj_truncate_date(UNIT, (gj_i32) gj_floor_divide(time, GJ_DAY))));
 	return gj_time_result(t, time, a.null);
 }
 
@@ -122,7 +123,9 @@ gj_moment(GjThread &t, const GjArray *zone, GjVal<gj_i64> a)
 GJ_FN gj_i128
 gj_part_of_time(GjUnit unit, gj_i64 time)
 {
-	return unit == GJ_UNIT_HOUR ? time / GJ_HOUR : unit == GJ_UNIT_MINUTE ? time / GJ_MINUTE % 60 : time % GJ_MINUTE;
+	return unit == GJ_UNIT_HOUR		? time / GJ_HOUR
+		   : unit == GJ_UNIT_MINUTE ? time / GJ_MINUTE % 60
+									: time % GJ_MINUTE;
 }
 
 GJ_FN gj_i128
@@ -200,7 +203,8 @@ gj_part(GjUnit unit, GjInterval a)
 		case GJ_UNIT_MILLENNIUM:
 			return years / 1000;
 		case GJ_UNIT_EPOCH:
-			return (gj_i128) years * (GJ_SECONDS_PER_YEAR * GJ_SECOND) + gj_length({a.time, a.days, a.months % 12});
+			return (gj_i128) years * (GJ_SECONDS_PER_YEAR * GJ_SECOND) +
+				   gj_length({a.time, a.days, a.months % 12});
 		default:
 			return gj_part_of_time(unit, a.time);
 	}
@@ -222,7 +226,9 @@ template <GjUnit UNIT, class T>
 GJ_FN GjVal<GjNumeric>
 gj_extract(GjThread &t, GjVal<T> a)
 {
-	int scale = UNIT == GJ_UNIT_MILLISECOND ? 3 : UNIT == GJ_UNIT_SECOND || UNIT == GJ_UNIT_EPOCH ? 6 : 0;
+	int scale = UNIT == GJ_UNIT_MILLISECOND						  ? 3
+				: UNIT == GJ_UNIT_SECOND || UNIT == GJ_UNIT_EPOCH ? 6
+																  : 0;
 	int kind = gj_kind_of_part(t, a);
 	gj_i128 part = gj_part(UNIT, a.value);
 

@@ -170,13 +170,17 @@ load_columns(Client *client, const Job *job, int first, int count)
 	{
 		int attnum = list_nth_int(job->attnums, first + i);
 		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(job->relation), attnum - 1);
-		ColumnSpec column = {.attnum = attnum, .type = attribute->atttypid, .scale = types_scale(attribute->atttypid, attribute->atttypmod)};
+		ColumnSpec column = {.attnum = attnum,
+							 .type = attribute->atttypid,
+							 .scale = types_scale(attribute->atttypid, attribute->atttypmod)};
 		const DeviceType *held = types_held(column.type, column.scale);
 
 		column.dictionary = held->form == FORM_CODED ? i : SPEC_NO_DICTIONARY;
 		for (; column.part < types_words(held); column.part++)
 			columns[source.ncolumns++] = column;
-		coder_add_name(client, &(DictionarySpec){.relid = named, .attnum = attnum, .enum_type = types_enum(column.type)});
+		coder_add_name(client, &(DictionarySpec){.relid = named,
+												 .attnum = attnum,
+												 .enum_type = types_enum(column.type)});
 	}
 	if (client_call(client, PROTO_QUERY_BEGIN) != PROTO_OK)
 		return 0;

@@ -25,7 +25,9 @@ unit_code(ExprGen *gen, const DeviceFunction *function, const Expr *unit)
 {
 	const char *name = units_name(function, unit);
 
-	return name != NULL ? name : expr_decline(gen, "function %s with this unit", get_func_name(function->oid));
+	return name != NULL
+			   ? name
+			   : expr_decline(gen, "function %s with this unit", get_func_name(function->oid));
 }
 
 /* "name" is NULL for the session's. */
@@ -55,7 +57,8 @@ call_expand(ExprGen *gen, const DeviceFunction *function, List *args, OperandCod
 		else if (*next != 'z')
 			appendStringInfoString(&code, coder(gen, function, list_nth(args, *next - '1')));
 		else
-			appendStringInfoString(&code, zone_code(gen, *++next == '0' ? NULL : list_nth(args, *next - '1')));
+			appendStringInfoString(
+				&code, zone_code(gen, *++next == '0' ? NULL : list_nth(args, *next - '1')));
 	}
 	if (strchr(function->code, '(') != NULL)
 		return code.data;
@@ -106,7 +109,8 @@ operator_code(ExprGen *gen, const OpExpr *call)
 	if (IsA(call, NullIfExpr) && (function->traits & FUNCTION_ON_CODES))
 		return expr_decline(gen, "NULLIF of several text columns");
 	if (!IsA(call, OpExpr))
-		return psprintf("%s(%s, GJ_OPERATOR(%s))", IsA(call, DistinctExpr) ? "gj_distinct" : "gj_nullif",
+		return psprintf("%s(%s, GJ_OPERATOR(%s))",
+						IsA(call, DistinctExpr) ? "gj_distinct" : "gj_nullif",
 						compared_operands(gen, call), function->code);
 	if (function->traits & FUNCTION_ON_CODES)
 		return psprintf("%s(t, %s)", function->code, compared_operands(gen, call));
@@ -139,7 +143,8 @@ quantified_code(ExprGen *gen, ScalarArrayOpExpr *quantified)
 
 	set_sa_opfuncid(quantified);
 	function = functions_find(quantified->opfuncid);
-	if (function == NULL || element == NULL || element->form == FORM_CODED || !operand_is_evaluable(gen, array))
+	if (function == NULL || element == NULL || element->form == FORM_CODED ||
+		!operand_is_evaluable(gen, array))
 	{
 		if (IsA(array, ArrayExpr) && !((ArrayExpr *) array)->multidims &&
 			((ArrayExpr *) array)->elements != NIL)
@@ -149,12 +154,15 @@ quantified_code(ExprGen *gen, ScalarArrayOpExpr *quantified)
 	}
 
 	value = expr_code(gen, linitial(quantified->args));
-	arg = operand_add(gen, (ArgSpec){.kind = ARG_ARRAY, .type = element->oid, .scale = TYPES_NO_SCALE}, array);
+	arg = operand_add(
+		gen, (ArgSpec){.kind = ARG_ARRAY, .type = element->oid, .scale = TYPES_NO_SCALE}, array);
 	if (function->traits & (quantified->useOr ? FUNCTION_EQUALITY : FUNCTION_INEQUALITY))
 		return psprintf("%s(gj_in<%s, %s>(%s, gj_array(t, %d)))", quantified->useOr ? "" : "gj_not",
-						(type->bytes > element->bytes ? type : element)->name, element->name, value, arg);
+						(type->bytes > element->bytes ? type : element)->name, element->name, value,
+						arg);
 	return psprintf("gj_quantified<%s, %s>(%s, gj_array(t, %d), GJ_OPERATOR(%s))",
-					quantified->useOr ? "true" : "false", element->name, value, arg, function->code);
+					quantified->useOr ? "true" : "false", element->name, value, arg,
+					function->code);
 }
 
 char *
@@ -166,10 +174,11 @@ call_code(ExprGen *gen, Expr *call)
 		return quantified_code(gen, (ScalarArrayOpExpr *) call);
 	if (!IsA(call, FuncExpr))
 		return operator_code(gen, functions_within_one_type((OpExpr *) call));
-	return operator_code(gen, functions_within_one_type(&(OpExpr){.xpr.type = T_OpExpr,
-																   .opfuncid = function->funcid,
-																   .inputcollid = function->inputcollid,
-																   .args = function->args}));
+	return operator_code(gen,
+						 functions_within_one_type(&(OpExpr){.xpr.type = T_OpExpr,
+															 .opfuncid = function->funcid,
+															 .inputcollid = function->inputcollid,
+															 .args = function->args}));
 }
 
 OpExpr *
@@ -181,7 +190,8 @@ codegen_equality(Expr *clause, bool *nulls_match)
 	*nulls_match = is_notclause(clause) && IsA(get_notclausearg(clause), DistinctExpr);
 	if (!*nulls_match && !IsA(clause, OpExpr))
 		return NULL;
-	equality = functions_within_one_type((OpExpr *) (*nulls_match ? get_notclausearg(clause) : clause));
+	equality =
+		functions_within_one_type((OpExpr *) (*nulls_match ? get_notclausearg(clause) : clause));
 	function = functions_find(equality->opfuncid);
 	return function != NULL && (function->traits & FUNCTION_EQUALITY) ? equality : NULL;
 }

@@ -93,7 +93,8 @@ null_witness(Expr *expr)
 {
 	if (exprType((Node *) expr) != JSONBOID)
 		return expr;
-	return (Expr *) makeFuncExpr(F_JSONB_TYPEOF, TEXTOID, list_make1(expr), DEFAULT_COLLATION_OID, InvalidOid, COERCE_EXPLICIT_CALL);
+	return (Expr *) makeFuncExpr(F_JSONB_TYPEOF, TEXTOID, list_make1(expr), DEFAULT_COLLATION_OID,
+								 InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
 char *

@@ -19,7 +19,8 @@ key_code(const OutputSpec *output, const char *group)
 		case OUTPUT_FIELD:
 			return field;
 		case OUTPUT_FLOAT_KEY:
-			return psprintf("gj_final_float<%s>(%s, %d, %d)", types_find(output->type)->name, group, output->field.cell, output->marks);
+			return psprintf("gj_final_float<%s>(%s, %d, %d)", types_find(output->type)->name, group,
+							output->field.cell, output->marks);
 		case OUTPUT_NUMERIC_KEY:
 			return psprintf("gj_final_numeric_key(%s, %s, %d)", field, group, output->marks);
 		default:
@@ -35,11 +36,14 @@ sum_code(const OutputSpec *output, const char *group)
 	switch (output->form)
 	{
 		case STATE_INTEGER:
-			return psprintf("gj_final_%s(%s, %d, %d)", output->words == 1 ? "sum" : "wide_sum", group, cell, output->count);
+			return psprintf("gj_final_%s(%s, %d, %d)", output->words == 1 ? "sum" : "wide_sum",
+							group, cell, output->count);
 		case STATE_FLOAT:
-			return psprintf("gj_final_float<%s>(%s, %d, %d)", types_find(output->type)->name, group, cell, output->marks);
+			return psprintf("gj_final_float<%s>(%s, %d, %d)", types_find(output->type)->name, group,
+							cell, output->marks);
 		case STATE_NUMERIC:
-			return psprintf("gj_final_numeric_sum<%d, %d>(t, %s, %d, %d)", output->words, output->scale, group, cell, output->marks);
+			return psprintf("gj_final_numeric_sum<%d, %d>(t, %s, %d, %d)", output->words,
+							output->scale, group, cell, output->marks);
 		default:
 			return NULL;
 	}
@@ -48,8 +52,9 @@ sum_code(const OutputSpec *output, const char *group)
 static char *
 extreme_code(const OutputSpec *output, const char *group)
 {
-	char *code = psprintf("gj_final_%s<%s>(%s, %d, %d)", output->kind == OUTPUT_MIN ? "min" : "max",
-						  types_held(output->type, 0)->name, group, output->field.cell, output->count);
+	char *code =
+		psprintf("gj_final_%s<%s>(%s, %d, %d)", output->kind == OUTPUT_MIN ? "min" : "max",
+				 types_held(output->type, 0)->name, group, output->field.cell, output->count);
 
 	if (output->form != STATE_NUMERIC)
 		return code;
@@ -75,8 +80,10 @@ output_code(const OutputSpec *output, const char *group)
 			return sum_code(output, group);
 		case OUTPUT_AVG:
 			if (output->form == STATE_FLOAT)
-				return psprintf("gj_final_float_avg(%s, %d, %d)", group, output->field.cell, output->count);
-			return psprintf("gj_numeric_divide(t, gj_to_numeric(t, %s), gj_to_numeric(t, %s))", sum_code(output, group), count);
+				return psprintf("gj_final_float_avg(%s, %d, %d)", group, output->field.cell,
+								output->count);
+			return psprintf("gj_numeric_divide(t, gj_to_numeric(t, %s), gj_to_numeric(t, %s))",
+							sum_code(output, group), count);
 		case OUTPUT_MIN:
 		case OUTPUT_MAX:
 			return extreme_code(output, group);
@@ -85,7 +92,8 @@ output_code(const OutputSpec *output, const char *group)
 	}
 }
 
-/* The common dictionary has more than the text that a group computes, so nothing can be looked up over it. */
+/* The common dictionary has more than the text that a group computes, so nothing can be looked up
+ * over it. */
 static bool
 is_computed_text(Expr *expr)
 {
@@ -101,10 +109,13 @@ finals_try_read(ExprGen *gen, Expr *expr)
 	char *code;
 
 	if (!IsA(expr, Aggref) && !list_member(gen->over->group_keys, expr))
-		return recipe_find(expr, NULL) != NULL || IsA(expr, PlaceHolderVar) ? expr_decline(gen, "a column that is not a group's key") : NULL;
+		return recipe_find(expr, NULL) != NULL || IsA(expr, PlaceHolderVar)
+				   ? expr_decline(gen, "a column that is not a group's key")
+				   : NULL;
 
 	output = groups_describe(gen->over, groups, expr);
-	code = output_code(&output, psprintf("gj_source_row(t, r, %u)", groups != NULL ? groups->spec.shape.width : 0));
+	code = output_code(&output, psprintf("gj_source_row(t, r, %u)",
+										 groups != NULL ? groups->spec.shape.width : 0));
 	if (code == NULL || is_computed_text(expr))
 		return expr_decline(gen, "a key or an aggregate that the backend must finish");
 	return code;

@@ -342,8 +342,9 @@ functions_within_one_type(OpExpr *comparison)
 	comparison->opfuncid = found->comparison;
 	comparison->args = list_copy(comparison->args);
 	narrow = list_nth_cell(comparison->args, found->operand);
-	lfirst(narrow) = makeFuncExpr(found->cast, get_func_rettype(found->cast), list_make1(lfirst(narrow)),
-								  InvalidOid, InvalidOid, COERCE_IMPLICIT_CAST);
+	lfirst(narrow) =
+		makeFuncExpr(found->cast, get_func_rettype(found->cast), list_make1(lfirst(narrow)),
+					 InvalidOid, InvalidOid, COERCE_IMPLICIT_CAST);
 	return comparison;
 }
 
@@ -367,8 +368,9 @@ functions_list(void (*report)(Oid function, const char *way, void *context), voi
 	{
 		Table table;
 		const char *way;
-	} all[] = {{TABLE(functions), "kernel"}, {TABLE(mixed), "kernel"}, {TABLE(on_bytes), "bytes"},
-			   {TABLE(aggregates), "aggregate"}, {TABLE(tabulated), "dictionary"}, {TABLE(loaded), "loader"}};
+	} all[] = {{TABLE(functions), "kernel"},	 {TABLE(mixed), "kernel"},
+			   {TABLE(on_bytes), "bytes"},		 {TABLE(aggregates), "aggregate"},
+			   {TABLE(tabulated), "dictionary"}, {TABLE(loaded), "loader"}};
 
 	for (size_t i = 0; i < lengthof(all); i++)
 		for (size_t number = 0; number < all[i].table.count; number++)

@@ -9,11 +9,11 @@
 
 typedef enum FunctionTrait
 {
-	FUNCTION_EQUALITY = 1 << 0,	 /* so its operands can be keys */
+	FUNCTION_EQUALITY = 1 << 0,	  /* so its operands can be keys */
 	FUNCTION_INEQUALITY = 1 << 1, /* the opposite of one */
-	FUNCTION_ON_CODES = 1 << 2,	 /* compares dictionary codes */
-	FUNCTION_TRIMS = 1 << 3,		 /* of strings without their trailing blanks */
-	FUNCTION_COLLATES = 1 << 4, /* right only in a deterministic collation */
+	FUNCTION_ON_CODES = 1 << 2,	  /* compares dictionary codes */
+	FUNCTION_TRIMS = 1 << 3,	  /* of strings without their trailing blanks */
+	FUNCTION_COLLATES = 1 << 4,	  /* right only in a deterministic collation */
 
 	/* Its first argument names a unit, which it takes of such a value or truncates to. */
 	FUNCTION_OF_DATE = 1 << 5,
@@ -55,6 +55,7 @@ extern bool functions_can_tabulate(Oid function);
 extern bool functions_can_load(Oid function);
 
 /* Reports every built-in one of all these, with the name of the way in which it runs. */
-extern void functions_list(void (*report)(Oid function, const char *way, void *context), void *context);
+extern void functions_list(void (*report)(Oid function, const char *way, void *context),
+						   void *context);
 
 #endif

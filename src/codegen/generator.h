@@ -38,11 +38,12 @@ typedef struct KeyLayout
 	int scale; /* if it is a decimal */
 } KeyLayout;
 
-/* What is known of a numeric expression's finite values.  SHAPE_UNKNOWN is larger than any bound. */
+/* What is known of a numeric expression's finite values.  SHAPE_UNKNOWN is larger than any bound.
+ */
 typedef struct Shape
 {
-	int digits; /* before the point, at most */
-	int scale;	/* at most */
+	int digits;	  /* before the point, at most */
+	int scale;	  /* at most */
 	bool uniform; /* all have just that scale */
 	bool divides; /* so most have 16 digits or more */
 } Shape;
@@ -102,7 +103,8 @@ extern char *expr_conjunction(ExprGen *gen, List *quals);
 /* call.c */
 typedef char *(*OperandCoder)(ExprGen *gen, const DeviceFunction *function, Expr *operand);
 
-extern char *call_expand(ExprGen *gen, const DeviceFunction *function, List *args, OperandCoder coder);
+extern char *call_expand(ExprGen *gen, const DeviceFunction *function, List *args,
+						 OperandCoder coder);
 extern char *call_code(ExprGen *gen, Expr *call);
 
 /* units.c */

@@ -28,7 +28,8 @@ key_word(const Pipeline *agg, const Expr *expr)
 	return expr == NULL ? word : -1;
 }
 
-/* Grouping by constants gives one group, or none if there are no rows; the set's number serves as its key. */
+/* Grouping by constants gives one group, or none if there are no rows; the set's number serves as
+ * its key. */
 static bool
 has_set_number(const Pipeline *agg)
 {
@@ -46,7 +47,10 @@ describe_key(const Pipeline *agg, StageGen *stage, Expr *key)
 {
 	KeyLayout layout = keys_group_layout(agg->root, key);
 	int word = key_word(agg, key);
-	OutputSpec output = {.kind = layout.kind, .type = exprType((Node *) key), .scale = layout.scale, .dictionary = SPEC_NO_DICTIONARY};
+	OutputSpec output = {.kind = layout.kind,
+						 .type = exprType((Node *) key),
+						 .scale = layout.scale,
+						 .dictionary = SPEC_NO_DICTIONARY};
 	ExprGen gen;
 
 	if (stage == NULL)
@@ -60,7 +64,8 @@ describe_key(const Pipeline *agg, StageGen *stage, Expr *key)
 	return output;
 }
 
-/* How to get one of the aggregate's keys, samples or aggregates from a group.  Without a stage, all but where. */
+/* How to get one of the aggregate's keys, samples or aggregates from a group.  Without a stage, all
+ * but where. */
 OutputSpec
 groups_describe(const Pipeline *agg, StageGen *stage, Expr *expr)
 {
@@ -74,7 +79,8 @@ groups_describe(const Pipeline *agg, StageGen *stage, Expr *expr)
 	if ((extreme_key = codegen_extreme_key((Aggref *) expr)) == NULL)
 		return states_output(stage, (Aggref *) expr);
 	output = describe_key(agg, stage, extreme_key);
-	output.extreme = functions_find_aggregate(((Aggref *) expr)->aggfnoid)->output == OUTPUT_MIN ? -1 : 1;
+	output.extreme =
+		functions_find_aggregate(((Aggref *) expr)->aggfnoid)->output == OUTPUT_MIN ? -1 : 1;
 	return output;
 }
 
@@ -105,7 +111,8 @@ sets_without(const Pipeline *agg, int ref)
 	ListCell *cell;
 
 	foreach(cell, agg->sets)
-		sets |= (uint64) (ref != 0 && !list_member_int(lfirst(cell), ref)) << foreach_current_index(cell);
+		sets |= (uint64) (ref != 0 && !list_member_int(lfirst(cell), ref))
+				<< foreach_current_index(cell);
 	return sets;
 }
 
@@ -116,7 +123,8 @@ grouping_code(const Pipeline *agg, const GroupingFunc *grouping)
 	ListCell *cell;
 
 	foreach(cell, grouping->refs)
-		code = psprintf("2 * (%s) + (" UINT64_FORMAT "ull >> set & 1)", code, sets_without(agg, lfirst_int(cell)));
+		code = psprintf("2 * (%s) + (" UINT64_FORMAT "ull >> set & 1)", code,
+						sets_without(agg, lfirst_int(cell)));
 	return psprintf("GjVal<gj_i32>((gj_i32) (%s), false)", code);
 }
 
@@ -136,11 +144,14 @@ key_code(ExprGen *gen, const Pipeline *agg)
 
 		appendStringInfoString(&code, "\t\t");
 		if (without != 0)
-			appendStringInfo(&code, "if (" UINT64_FORMAT "ull >> set & 1) key.set(%d, gj_null<bool>()); else ", without, word);
+			appendStringInfo(
+				&code, "if (" UINT64_FORMAT "ull >> set & 1) key.set(%d, gj_null<bool>()); else ",
+				without, word);
 		gen->verdict.operations = 0;
 		appendStringInfo(&code, "key.set(%d, %s);\n", word,
-						 IsA(lfirst(key), GroupingFunc) ? grouping_code(agg, lfirst(key))
-														: keys_value_code(layout, keys_group_code(gen, lfirst(key))));
+						 IsA(lfirst(key), GroupingFunc)
+							 ? grouping_code(agg, lfirst(key))
+							 : keys_value_code(layout, keys_group_code(gen, lfirst(key))));
 		word += layout.words;
 	}
 	if (has_set_number(agg))
@@ -163,8 +174,9 @@ groups_sink(StageGen *stage)
 		"\tGJ_FN static void key(GjThread &t, const Row &r, GjGroupKey<keys> &key, int set)\n\t{\n%s\t}\n"
 		"\tGJ_FN static void state(GjThread &t, const Row &r, gj_u64 *state, GjSeen<seen_keys> &seen)\n\t{\n%s\t}\n"
 		"};\ntypedef %s<Output> OutputSink;\n",
-		stage->spec.shape.nkeys, stage->merges.len, stage->spec.shape.seen_keys, Max(list_length(stage->agg->sets), 1),
-		stage->merges.data, keys, states, stage->spec.shape.nkeys > 0 ? "GjGroupSink" : "GjTotalSink");
+		stage->spec.shape.nkeys, stage->merges.len, stage->spec.shape.seen_keys,
+		Max(list_length(stage->agg->sets), 1), stage->merges.data, keys, states,
+		stage->spec.shape.nkeys > 0 ? "GjGroupSink" : "GjTotalSink");
 }
 
 /* Even no rows make a group if nothing is grouped by, but not on a device that has keys. */

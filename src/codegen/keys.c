@@ -45,7 +45,8 @@ keys_group_layout(PlannerInfo *root, Expr *key)
 
 	if (strings_is_short(root, key))
 		return (KeyLayout){OUTPUT_TEXT_KEY, 2, TYPES_NO_SCALE};
-	return layout_of(key, shape.uniform ? decimal_scale(shape.digits, shape.scale) : TYPES_NO_SCALE);
+	return layout_of(key,
+					 shape.uniform ? decimal_scale(shape.digits, shape.scale) : TYPES_NO_SCALE);
 }
 
 static KeyLayout
@@ -58,7 +59,8 @@ join_layout(const JoinKey *key)
 		return layout_of(key->outer, TYPES_NO_SCALE);
 	outer = shape_of(key->outer);
 	inner = shape_of(key->inner);
-	return layout_of(key->outer, decimal_scale(Max(outer.digits, inner.digits), Max(outer.scale, inner.scale)));
+	return layout_of(key->outer,
+					 decimal_scale(Max(outer.digits, inner.digits), Max(outer.scale, inner.scale)));
 }
 
 int
@@ -82,7 +84,8 @@ keys_value_code(KeyLayout layout, const char *value)
 char *
 keys_group_code(ExprGen *gen, Expr *key)
 {
-	return strings_is_short(gen->root, key) ? psprintf("gj_short_text(%s)", strings_code(gen, key)) : expr_code(gen, key);
+	return strings_is_short(gen->root, key) ? psprintf("gj_short_text(%s)", strings_code(gen, key))
+											: expr_code(gen, key);
 }
 
 /* Statements that set "key" from one side of the table's join keys. */
@@ -101,7 +104,8 @@ keys_join_code(ExprGen *gen, const StageGen *table, bool inner_side)
 		Expr *operand = text_comparable(gen, key->equality, inner_side ? key->inner : key->outer);
 
 		appendStringInfo(&code, "key.%s(%d, %s); ", key->nulls_match ? "set_nullable" : "set", word,
-						 keys_value_code(join_layout(key), text_in_dictionary(gen, operand, lfirst_int(dictionary))));
+						 keys_value_code(join_layout(key),
+										 text_in_dictionary(gen, operand, lfirst_int(dictionary))));
 		word += codegen_join_key_words(key);
 	}
 	return code.data;
@@ -140,7 +144,8 @@ codegen_check_exact_key(PlannerInfo *root, Expr *key, Verdict *verdict)
 	TypeForm form = expr_type(&gen, key)->form;
 
 	keys_group_code(&gen, key);
-	if (form == FORM_FLOAT || form == FORM_INTERVAL || (form == FORM_NUMERIC && !shape_of(key).uniform))
+	if (form == FORM_FLOAT || form == FORM_INTERVAL ||
+		(form == FORM_NUMERIC && !shape_of(key).uniform))
 		expr_decline(&gen, "a function of values that are equal but not the same");
 	*verdict = gen.verdict;
 	return verdict->declined == NULL;

@@ -37,7 +37,8 @@ codegen_same_leaf(const Expr *a, const Expr *b)
 	const Var *b_var = recipe_find(b, &b_recipe);
 
 	if (a_var != NULL && b_var != NULL)
-		return a_var->varno == b_var->varno && a_var->varattno == b_var->varattno && recipe_equal(&a_recipe, &b_recipe);
+		return a_var->varno == b_var->varno && a_var->varattno == b_var->varattno &&
+			   recipe_equal(&a_recipe, &b_recipe);
 	if (IsA(a, PlaceHolderVar) && IsA(b, PlaceHolderVar))
 		return ((const PlaceHolderVar *) a)->phid == ((const PlaceHolderVar *) b)->phid;
 	return equal(a, b);
@@ -64,7 +65,9 @@ leaf_field_code(Oid type, int scale, const char *row, Field field)
 {
 	const DeviceType *held = types_held(type, scale);
 
-	return unpacked(held, scale, psprintf("gj_field<%s>(%s, %d, %d, %d)", held->name, row, field.cell, field.flags, field.bit));
+	return unpacked(held, scale,
+					psprintf("gj_field<%s>(%s, %d, %d, %d)", held->name, row, field.cell,
+							 field.flags, field.bit));
 }
 
 static char *
@@ -72,7 +75,10 @@ column_code(ExprGen *gen, Expr *leaf, int attnum)
 {
 	StageGen *stage = gen->stage;
 	const ColumnSpec *known = (ColumnSpec *) stage->columns.data;
-	ColumnSpec column = {.attnum = attnum, .type = exprType((Node *) leaf), .scale = leaf_scale(leaf), .dictionary = text_dictionary(gen, leaf)};
+	ColumnSpec column = {.attnum = attnum,
+						 .type = exprType((Node *) leaf),
+						 .scale = leaf_scale(leaf),
+						 .dictionary = text_dictionary(gen, leaf)};
 	const DeviceType *held = types_held(column.type, column.scale);
 	uint32 number = 0;
 
@@ -87,7 +93,9 @@ column_code(ExprGen *gen, Expr *leaf, int attnum)
 		stage->spec.shape.ncolumns += column.part;
 	}
 	return unpacked(held, column.scale,
-					psprintf("%s<%s>(t, r, %u)", types_words(held) > 1 ? "gj_wide_column" : "gj_column", held->name, number));
+					psprintf("%s<%s>(t, r, %u)",
+							 types_words(held) > 1 ? "gj_wide_column" : "gj_column", held->name,
+							 number));
 }
 
 static char *
@@ -174,7 +182,7 @@ leaf_code(ExprGen *gen, Expr *leaf)
 
 	/* Find the first step after which the row has the value. */
 	needs = var != NULL ? bms_make_singleton(var->varno)
-				: compat_placeholder_info(gen->root, (PlaceHolderVar *) leaf)->ph_eval_at;
+						: compat_placeholder_info(gen->root, (PlaceHolderVar *) leaf)->ph_eval_at;
 	while (
 		!bms_is_subset(needs, (level == 0 ? stage->source : stage->joins[level - 1])->rel->relids))
 		if (++level > gen->level + gen->matching)

@@ -24,7 +24,7 @@
 #define SPECIAL_INFINITY 0xd000
 #define SHORT_NEGATIVE 0x2000
 #define SHORT_SCALE(header) ((header) >> 7 & 0x3f)
-#define SHORT_WEIGHT(header) (((header) & 0x3f) - ((header) & 0x40))
+#define SHORT_WEIGHT(header) (((header) &0x3f) - ((header) &0x40))
 
 static const int small_powers[] = {1, 10, 100, 1000, 10000};
 
@@ -66,8 +66,11 @@ unpack_stored(const char *at, const char *end)
 	int group;
 
 	if ((header & HEADER_FORM) == FORM_SPECIAL)
-		return (GjNumeric){.kind = header == SPECIAL_NAN ? GJ_NAN : header == SPECIAL_INFINITY ? GJ_INFINITY : GJ_MINUS_INFINITY};
-	places = GROUP_DIGITS * (1 + (is_short ? SHORT_WEIGHT(header) : (int16) read_16(at + 2))) + scale;
+		return (GjNumeric){.kind = header == SPECIAL_NAN		? GJ_NAN
+								   : header == SPECIAL_INFINITY ? GJ_INFINITY
+																: GJ_MINUS_INFINITY};
+	places =
+		GROUP_DIGITS * (1 + (is_short ? SHORT_WEIGHT(header) : (int16) read_16(at + 2))) + scale;
 	at += is_short ? 2 : 4;
 	group = at < end ? read_16(at) : 0;
 	if (scale > GJ_MAX_SCALE ||
@@ -80,7 +83,8 @@ unpack_stored(const char *at, const char *end)
 		if (places >= GROUP_DIGITS)
 			mantissa = mantissa * small_powers[GROUP_DIGITS] + group;
 		else
-			mantissa = mantissa * small_powers[places] + group / small_powers[GROUP_DIGITS - places];
+			mantissa =
+				mantissa * small_powers[places] + group / small_powers[GROUP_DIGITS - places];
 	}
 	return make(negative ? -mantissa : mantissa, scale);
 }
@@ -89,8 +93,11 @@ GjNumeric
 numerics_unpack(Datum value)
 {
 	struct varlena *stored = (struct varlena *) DatumGetPointer(value);
-	struct varlena *whole = VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored) ? pg_detoast_datum_packed(stored) : stored;
-	GjNumeric numeric = unpack_stored(VARDATA_ANY(whole), (const char *) whole + VARSIZE_ANY(whole));
+	struct varlena *whole = VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)
+								? pg_detoast_datum_packed(stored)
+								: stored;
+	GjNumeric numeric =
+		unpack_stored(VARDATA_ANY(whole), (const char *) whole + VARSIZE_ANY(whole));
 
 	if (whole != stored)
 		pfree(whole);
@@ -113,9 +120,9 @@ numerics_from_cells(const uint32 *cells, int count, int scale)
 	count -= 2;
 	value = scaled((int64) (cells[count] | (uint64) cells[count + 1] << 32), scale);
 	while (count-- > 0)
-		value = DirectFunctionCall2(numeric_add,
-									DirectFunctionCall2(numeric_mul, value, scaled(INT64CONST(1) << 32, 0)),
-									scaled(cells[count], scale));
+		value = DirectFunctionCall2(
+			numeric_add, DirectFunctionCall2(numeric_mul, value, scaled(INT64CONST(1) << 32, 0)),
+			scaled(cells[count], scale));
 	return value;
 }
 
@@ -125,10 +132,11 @@ numerics_pack(GjNumeric value)
 	uint32 cells[4];
 
 	if (value.kind != GJ_FINITE)
-		return DirectFunctionCall3(
-			numeric_in,
-			CStringGetDatum(value.kind == GJ_INFINITY ? "Infinity" : value.kind == GJ_MINUS_INFINITY ? "-Infinity" : "NaN"),
-			ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+		return DirectFunctionCall3(numeric_in,
+								   CStringGetDatum(value.kind == GJ_INFINITY		 ? "Infinity"
+												   : value.kind == GJ_MINUS_INFINITY ? "-Infinity"
+																					 : "NaN"),
+								   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 	memcpy(cells, &value, sizeof(cells));
 	return numerics_from_cells(cells, lengthof(cells), value.scale);
 }
@@ -148,7 +156,8 @@ numerics_to_decimal(GjNumeric value, int scale)
 GjNumeric
 numerics_from_decimal(int64 word, int scale)
 {
-	return GJ_DECIMAL_KIND(word) != GJ_FINITE ? (GjNumeric){.kind = GJ_DECIMAL_KIND(word)} : make(word, scale);
+	return GJ_DECIMAL_KIND(word) != GJ_FINITE ? (GjNumeric){.kind = GJ_DECIMAL_KIND(word)}
+											  : make(word, scale);
 }
 
 GjNumeric
@@ -157,7 +166,8 @@ numerics_from_floating(int64 word)
 	uint64 bits = word < 0 ? -(uint64) word : (uint64) word;
 	int128 digits = bits % (UINT64CONST(1) << GJ_FLOATING_EXPONENT_BIT) >> GJ_FLOATING_DIGITS_BIT;
 	int scale = (int) (bits % (1 << GJ_FLOATING_DIGITS_BIT));
-	int zeros = (int) (bits >> GJ_FLOATING_EXPONENT_BIT) - GJ_FLOATING_BIAS + scale - GJ_FLOATING_DIGITS;
+	int zeros =
+		(int) (bits >> GJ_FLOATING_EXPONENT_BIT) - GJ_FLOATING_BIAS + scale - GJ_FLOATING_DIGITS;
 
 	if (GJ_DECIMAL_KIND(word) != GJ_FINITE)
 		return numerics_from_decimal(word, 0);

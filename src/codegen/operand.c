@@ -130,15 +130,19 @@ operand_keep(QueryGen *query, List *exprs)
 	return list_length(query->result.exprs) - list_length(exprs);
 }
 
-/* Only what is dear to make is shared, so that a kernel's source does not depend on which constants are equal. */
+/* Only what is dear to make is shared, so that a kernel's source does not depend on which constants
+ * are equal. */
 static const ArgSpec *
 find_twin(const StageGen *stage, const ArgSpec *arg, const Expr *expr)
 {
 	const ArgSpec *known = (const ArgSpec *) stage->args.data;
 
-	for (; arg->kind >= ARG_ZONE && (const char *) known < stage->args.data + stage->args.len; known++)
+	for (; arg->kind >= ARG_ZONE && (const char *) known < stage->args.data + stage->args.len;
+		 known++)
 		if (known->kind == arg->kind && known->dictionary == arg->dictionary &&
-			equal(known->expr == SPEC_NO_EXPR ? NULL : list_nth(stage->query->result.exprs, known->expr), expr))
+			equal(known->expr == SPEC_NO_EXPR ? NULL
+											  : list_nth(stage->query->result.exprs, known->expr),
+				  expr))
 			return known;
 	return NULL;
 }
@@ -157,8 +161,9 @@ operand_add(ExprGen *gen, ArgSpec arg, Expr *expr)
 	arg.arg = (int) stage->spec.shape.nargs;
 	arg.expr = expr == NULL ? SPEC_NO_EXPR : operand_keep(stage->query, list_make1(expr));
 	appendBinaryStringInfo(&stage->args, (char *) &arg, sizeof(arg));
-	stage->spec.shape.nargs += (arg.kind <= ARG_PARAMETER ? types_words(types_held(arg.type, arg.scale)) : 1) +
-							   (arg.kind == ARG_PARAMETER || arg.kind == ARG_STRINGS);
+	stage->spec.shape.nargs +=
+		(arg.kind <= ARG_PARAMETER ? types_words(types_held(arg.type, arg.scale)) : 1) +
+		(arg.kind == ARG_PARAMETER || arg.kind == ARG_STRINGS);
 	return arg.arg;
 }
 
@@ -172,7 +177,8 @@ numeric_constant_code(ExprGen *gen, Const *constant)
 	if (value.kind == GJ_TOO_WIDE)
 		return expr_decline(gen, "a numeric with this many digits");
 	if (numerics_digit_count(value) <= TYPES_DECIMAL_DIGITS)
-		return psprintf("gj_from_decimal(t, gj_constant<gj_i64>(t, %d), %d)", operand_add(gen, arg, &constant->xpr), arg.scale);
+		return psprintf("gj_from_decimal(t, gj_constant<gj_i64>(t, %d), %d)",
+						operand_add(gen, arg, &constant->xpr), arg.scale);
 	arg.scale = TYPES_NO_SCALE;
 	return psprintf("gj_constant<GjNumeric>(t, %d)", operand_add(gen, arg, &constant->xpr));
 }
@@ -183,7 +189,9 @@ operand_code(ExprGen *gen, Expr *expr)
 {
 	const DeviceType *type = expr_type(gen, expr);
 	bool constant = IsA(expr, Const);
-	ArgSpec arg = {.kind = constant ? ARG_CONSTANT : ARG_PARAMETER, .type = type->oid, .scale = TYPES_NO_SCALE};
+	ArgSpec arg = {.kind = constant ? ARG_CONSTANT : ARG_PARAMETER,
+				   .type = type->oid,
+				   .scale = TYPES_NO_SCALE};
 
 	if (constant && ((Const *) expr)->constisnull)
 		return expr_null(type->oid);
@@ -191,5 +199,6 @@ operand_code(ExprGen *gen, Expr *expr)
 		return numeric_constant_code(gen, (Const *) expr);
 	if (!operand_is_evaluable(gen, expr))
 		return expr_decline(gen, "the result of a subquery that may not be needed");
-	return psprintf("%s<%s>(t, %d)", constant ? "gj_constant" : "gj_parameter", type->name, operand_add(gen, arg, expr));
+	return psprintf("%s<%s>(t, %d)", constant ? "gj_constant" : "gj_parameter", type->name,
+					operand_add(gen, arg, expr));
 }

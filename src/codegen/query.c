@@ -50,8 +50,10 @@ static OutputSpec
 row_output(StageGen *stage, Expr *expr, Relids fetched)
 {
 	ExprGen gen = stage_context(stage, (int) stage->spec.shape.nprobes);
-	OutputSpec output = {
-		.kind = OUTPUT_FIELD, .type = exprType((Node *) expr), .scale = leaf_scale(expr), .dictionary = SPEC_NO_DICTIONARY};
+	OutputSpec output = {.kind = OUTPUT_FIELD,
+						 .type = exprType((Node *) expr),
+						 .scale = leaf_scale(expr),
+						 .dictionary = SPEC_NO_DICTIONARY};
 
 	if (IsA(expr, Var) && bms_is_member(((Var *) expr)->varno, fetched))
 	{
@@ -87,7 +89,8 @@ describe_rows(QueryGen *query, QuerySpec *spec, const Pipeline *top, List *outpu
 	spec->fetches = stage_store(query, fetches, sizeof(FetchSpec), nfetches * sizeof(FetchSpec));
 }
 
-/* To hold groups back on the device takes a second stage, which reads them as it would a subquery's. */
+/* To hold groups back on the device takes a second stage, which reads them as it would a
+ * subquery's. */
 static StageGen *
 create_group_stages(QueryGen *query, const Pipeline *agg)
 {
@@ -97,7 +100,11 @@ create_group_stages(QueryGen *query, const Pipeline *agg)
 	if (agg->quals == NIL && agg->ranking == NULL)
 		return groups_create_stage(query, agg);
 	source = palloc(sizeof(Pipeline));
-	*source = (Pipeline){.kind = PIPELINE_SUBQUERY, .root = agg->root, .rel = agg->rel, .rows = agg->groups, .outer = unconstify(Pipeline *, agg)};
+	*source = (Pipeline){.kind = PIPELINE_SUBQUERY,
+						 .root = agg->root,
+						 .rel = agg->rel,
+						 .rows = agg->groups,
+						 .outer = unconstify(Pipeline *, agg)};
 	sieve = stage_create(query, source, PROTO_SINK_RESULT);
 	sieve->copies_groups = true;
 	sieve->spec.shape.width = sieve->groups->spec.shape.width;
@@ -122,7 +129,8 @@ describe_groups(QueryGen *query, QuerySpec *spec, const Pipeline *agg, List *out
 	spec->outputs =
 		stage_store(query, specs, sizeof(OutputSpec), list_length(outputs) * sizeof(OutputSpec));
 	spec->empty_groups = groups_store_empty(stage);
-	spec->coarse_keys = stage_store(query, keys, sizeof(CoarseKeySpec), nkeys * sizeof(CoarseKeySpec));
+	spec->coarse_keys =
+		stage_store(query, keys, sizeof(CoarseKeySpec), nkeys * sizeof(CoarseKeySpec));
 	spec->merges = stage_store(query, stage->merges.data, 1, stage->merges.len);
 }
 

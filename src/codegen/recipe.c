@@ -40,8 +40,11 @@ add_step(Recipe *recipe, Oid function, const Const *constant)
 		constant = &none;
 	else if (!IsA(constant, Const) || constant->constisnull)
 		return false;
-	value = constant->constlen == -1 ? PointerGetDatum(PG_DETOAST_DATUM(constant->constvalue)) : constant->constvalue;
-	if (recipe->length + sizeof(Oid) + datumEstimateSpace(value, constant->constisnull, constant->constbyval, constant->constlen) >
+	value = constant->constlen == -1 ? PointerGetDatum(PG_DETOAST_DATUM(constant->constvalue))
+									 : constant->constvalue;
+	if (recipe->length + sizeof(Oid) +
+			datumEstimateSpace(value, constant->constisnull, constant->constbyval,
+							   constant->constlen) >
 		sizeof(recipe->steps))
 		return false;
 	memcpy(recipe->steps + recipe->length, &function, sizeof(Oid));
@@ -65,11 +68,15 @@ recipe_find(const Expr *expr, Recipe *recipe)
 		return (Var *) expr;
 
 	function = functions_called(expr, &args);
-	if (!OidIsValid(function) || args == NIL || exprType(linitial(args)) != JSONBOID || !functions_can_load(function))
+	if (!OidIsValid(function) || args == NIL || exprType(linitial(args)) != JSONBOID ||
+		!functions_can_load(function))
 		return NULL;
 	expr = linitial(args);
 	column = recipe_find(IsA(expr, RelabelType) ? ((const RelabelType *) expr)->arg : expr, recipe);
-	return column != NULL && add_step(recipe, function, list_length(args) > 1 ? lsecond(args) : NULL) ? column : NULL;
+	return column != NULL &&
+				   add_step(recipe, function, list_length(args) > 1 ? lsecond(args) : NULL)
+			   ? column
+			   : NULL;
 }
 
 Cook *
@@ -77,7 +84,8 @@ recipe_prepare(const Recipe *recipe)
 {
 	Cook *cook = palloc0(sizeof(Cook));
 
-	cook->scratch = AllocSetContextCreate(CurrentMemoryContext, "gpujoin recipe", ALLOCSET_DEFAULT_SIZES);
+	cook->scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "gpujoin recipe", ALLOCSET_DEFAULT_SIZES);
 	for (char *next = unconstify(char *, &recipe->steps[0]); next < recipe->steps + recipe->length;)
 	{
 		CookStep *step = palloc(sizeof(CookStep));
@@ -106,7 +114,8 @@ recipe_apply(Cook *cook, Datum value, bool *is_null)
 	{
 		CookStep *step = list_nth(cook->steps, i);
 
-		InitFunctionCallInfoData(*call, &step->function, step->function.fn_nargs, InvalidOid, NULL, NULL);
+		InitFunctionCallInfoData(*call, &step->function, step->function.fn_nargs, InvalidOid, NULL,
+								 NULL);
 		call->args[0] = (NullableDatum){value, false};
 		call->args[1] = (NullableDatum){step->constant, false};
 		value = FunctionCallInvoke(call);

@@ -32,13 +32,15 @@ rows_field(StageGen *stage, Expr *expr)
 static char *
 rank_code(ExprGen *gen, const Ranking *ranking)
 {
-	char *key = gen->stage->copies_groups ? finals_expr_code(gen, ranking->key) : expr_code(gen, ranking->key);
+	char *key = gen->stage->copies_groups ? finals_expr_code(gen, ranking->key)
+										  : expr_code(gen, ranking->key);
 
 	/* Rounding keeps the order, and only makes more ties. */
 	if (expr_type(gen, ranking->key)->form == FORM_NUMERIC)
 		key = psprintf("gj_numeric_to_float<double>(t, %s)", key);
-	return psprintf("\tGJ_FN static gj_u64 rank(GjThread &t, const Row &r) { return gj_rank(%s, %s, %s); }\n", key,
-					ranking->descending ? "true" : "false", ranking->nulls_first ? "true" : "false");
+	return psprintf(
+		"\tGJ_FN static gj_u64 rank(GjThread &t, const Row &r) { return gj_rank(%s, %s, %s); }\n",
+		key, ranking->descending ? "true" : "false", ranking->nulls_first ? "true" : "false");
 }
 
 bool
@@ -48,7 +50,8 @@ codegen_check_ranking(const Pipeline *top, const Ranking *ranking)
 	Verdict verdict = {0};
 
 	return type != NULL && (type->form < FORM_CODED || type->form == FORM_NUMERIC) &&
-		   codegen_is_operand(top->root, ranking->limit) && codegen_is_operand(top->root, ranking->offset) &&
+		   codegen_is_operand(top->root, ranking->limit) &&
+		   codegen_is_operand(top->root, ranking->offset) &&
 		   (top->kind == PIPELINE_AGG ? codegen_check_over_groups(top, ranking->key, &verdict)
 									  : codegen_check_expr(top->root, ranking->key, &verdict)) &&
 		   verdict.nsets == 0;
@@ -62,7 +65,8 @@ values_code(ExprGen *gen)
 	ListCell *cell;
 
 	if (stage->copies_groups)
-		return psprintf("\t\trow.copy(gj_source_row(t, r, %1$u), %1$u);\n", stage->groups->spec.shape.width);
+		return psprintf("\t\trow.copy(gj_source_row(t, r, %1$u), %1$u);\n",
+						stage->groups->spec.shape.width);
 	initStringInfo(&code);
 	foreach(cell, stage->fields)
 	{
@@ -97,5 +101,6 @@ rows_sink(StageGen *stage)
 		"\tGJ_FN static void values(GjThread &t, const Row &r, GjRowBuilder<width> &row)\n\t{\n%s\t}\n"
 		"%s};\ntypedef GjRowSink<Output> OutputSink;\n",
 		shape->nkeys, shape->width, stage->keeps_null_keys ? "true" : "false",
-		stage->is_set ? "true" : "false", stage->ranking != NULL ? "true" : "false", key, values, rank);
+		stage->is_set ? "true" : "false", stage->ranking != NULL ? "true" : "false", key, values,
+		rank);
 }

@@ -27,9 +27,12 @@ fixed(int digits, int scale)
 static Shape
 constant_shape(const Const *constant)
 {
-	GjNumeric value = constant->constisnull ? (GjNumeric){0} : numerics_unpack(constant->constvalue);
+	GjNumeric value =
+		constant->constisnull ? (GjNumeric){0} : numerics_unpack(constant->constvalue);
 
-	return value.kind == GJ_TOO_WIDE ? unknown : fixed(numerics_digit_count(value) - value.scale, value.scale);
+	return value.kind == GJ_TOO_WIDE
+			   ? unknown
+			   : fixed(numerics_digit_count(value) - value.scale, value.scale);
 }
 
 /* Of an expression that is one of these, unless it is null. */
@@ -48,7 +51,8 @@ choice_shape(const List *choices)
 			continue;
 		all = first ? one
 					: (Shape){Max(all.digits, one.digits), Max(all.scale, one.scale),
-							  all.uniform && one.uniform && all.scale == one.scale, all.divides || one.divides};
+							  all.uniform && one.uniform && all.scale == one.scale,
+							  all.divides || one.divides};
 		first = false;
 	}
 	return all;
@@ -72,8 +76,8 @@ arithmetic_shape(Oid function, Shape a, Shape b)
 	int quotient_digits = Min(a.digits + b.scale, SHAPE_UNKNOWN);
 
 	if (function == F_NUMERIC_MUL)
-		return (Shape){Min(a.digits + b.digits, SHAPE_UNKNOWN), Min(a.scale + b.scale, SHAPE_UNKNOWN),
-					   a.uniform && b.uniform, divides};
+		return (Shape){Min(a.digits + b.digits, SHAPE_UNKNOWN),
+					   Min(a.scale + b.scale, SHAPE_UNKNOWN), a.uniform && b.uniform, divides};
 	if (function == F_NUMERIC_DIV)
 		return (Shape){quotient_digits, SHAPE_UNKNOWN, false, true};
 	if (function == F_DIV)

@@ -40,9 +40,9 @@ typedef enum ArgKind
 	ARG_CONSTANT,  /* never null */
 	ARG_PARAMETER, /* followed by a word that says whether it is null */
 	ARG_ARRAY,
-	ARG_TEXT,  /* as bytes, in an array of one or none */
-	ARG_TEXTS, /* without trailing blanks, if the type is bpchar */
-	ARG_ZONE,  /* that the expression names, or without one the session's */
+	ARG_TEXT,	/* as bytes, in an array of one or none */
+	ARG_TEXTS,	/* without trailing blanks, if the type is bpchar */
+	ARG_ZONE,	/* that the expression names, or without one the session's */
 	ARG_LOOKUP, /* the expression's value for each entry of a dictionary */
 	ARG_STRINGS /* two words: see gj_text() */
 } ArgKind;
@@ -52,7 +52,7 @@ typedef struct ArgSpec
 	ArgKind kind;
 	int arg;
 	int expr;
-	Oid type;		/* of the value, the elements or the results */
+	Oid type; /* of the value, the elements or the results */
 	int scale;
 	int dictionary; /* that a look-up is over, or that has the strings */
 } ArgSpec;
@@ -106,12 +106,12 @@ typedef struct StageSpec
 typedef enum OutputKind
 {
 	OUTPUT_FIELD,
-	OUTPUT_HEAP,	  /* attribute "cell" of the tuple that fetch "other" names */
-	OUTPUT_FLOAT_KEY, /* the marks have the sign of a zero, */
-	OUTPUT_NUMERIC_KEY, /* the display scale, */
+	OUTPUT_HEAP,		 /* attribute "cell" of the tuple that fetch "other" names */
+	OUTPUT_FLOAT_KEY,	 /* the marks have the sign of a zero, */
+	OUTPUT_NUMERIC_KEY,	 /* the display scale, */
 	OUTPUT_INTERVAL_KEY, /* or the days and months */
-	OUTPUT_TEXT_KEY, /* see GJ_SHORT_TEXT_BYTES */
-	OUTPUT_COUNT, /* from here on, it is made from an aggregate's state alone */
+	OUTPUT_TEXT_KEY,	 /* see GJ_SHORT_TEXT_BYTES */
+	OUTPUT_COUNT,		 /* from here on, it is made from an aggregate's state alone */
 	OUTPUT_SUM,
 	OUTPUT_AVG,
 	OUTPUT_MIN,
@@ -188,7 +188,7 @@ typedef struct QuerySpec
 	SpecArray empty_groups; /* uint32: the rows that the result has in place of none */
 	SpecArray coarse_keys;
 	SpecArray merges; /* char: a GjMerge for each word of a group's state */
-	int limit; /* the first of two expressions, LIMIT and OFFSET; or SPEC_NO_EXPR */
+	int limit;		  /* the first of two expressions, LIMIT and OFFSET; or SPEC_NO_EXPR */
 } QuerySpec;
 
 static inline const StageSpec *

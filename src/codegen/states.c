@@ -57,7 +57,8 @@ find_operand(StageGen *stage, const Operand *wanted)
 			operand->distinct == wanted->distinct)
 			return operand;
 	}
-	stage->operands = lappend(stage->operands, memcpy(palloc(sizeof(Operand)), wanted, sizeof(Operand)));
+	stage->operands =
+		lappend(stage->operands, memcpy(palloc(sizeof(Operand)), wanted, sizeof(Operand)));
 	return llast(stage->operands);
 }
 
@@ -78,7 +79,8 @@ state_cell(StageGen *stage, const Operand *wanted, State state)
 			return 2 * (first_word + ((State *) lfirst(cell))->word);
 
 	state.word = stage->merges.len;
-	operand->states = lappend(operand->states, memcpy(palloc(sizeof(State)), &state, sizeof(State)));
+	operand->states =
+		lappend(operand->states, memcpy(palloc(sizeof(State)), &state, sizeof(State)));
 	appendStringInfoString(&stage->merges, state.merges);
 	stage->spec.shape.width = 2 * (first_word + stage->merges.len);
 	return 2 * (first_word + state.word);
@@ -101,7 +103,8 @@ add_sum(StageGen *stage, const Operand *operand, OutputSpec *output)
 	{
 		case STATE_INTEGER:
 			output->scale = 0;
-			output->words = varies || types_find(exprType((Node *) operand->argument))->bytes == 8 ? 2 : 1;
+			output->words =
+				varies || types_find(exprType((Node *) operand->argument))->bytes == 8 ? 2 : 1;
 			sum = wide_sum(psprintf("gj_sum<%d>", output->words), output->words);
 			break;
 		case STATE_NUMERIC:
@@ -110,11 +113,13 @@ add_sum(StageGen *stage, const Operand *operand, OutputSpec *output)
 			output->squares_scale = Min(shape.scale, ANY_SQUARES_SCALE);
 			output->words = shape.scale < ANY_SUM_SCALE ? 3 : 4;
 			output->marks = state_cell(stage, operand, marks_state);
-			sum = wide_sum(psprintf("gj_sum_numeric<%d, %d>", output->words, output->scale), output->words);
+			sum = wide_sum(psprintf("gj_sum_numeric<%d, %d>", output->words, output->scale),
+						   output->words);
 			break;
 		case STATE_FLOAT:
 			output->words = 4;
-			sum = varies ? wide_sum("gj_sum_exactly<1>", output->words) : (State){"gj_sum_float", "a", "f", 0};
+			sum = varies ? wide_sum("gj_sum_exactly<1>", output->words)
+						 : (State){"gj_sum_float", "a", "f", 0};
 			if (output->kind != OUTPUT_AVG)
 				output->marks = state_cell(stage, operand, varies ? marks_state : zero_sign_state);
 			break;
@@ -123,9 +128,11 @@ add_sum(StageGen *stage, const Operand *operand, OutputSpec *output)
 	}
 	output->field.cell = state_cell(stage, operand, sum);
 	if (varies)
-		output->squares = state_cell(stage, operand,
-									 output->form == STATE_FLOAT ? wide_sum("gj_sum_exactly<2>", 8)
-																 : wide_sum(psprintf("gj_sum_squares<%d>", output->squares_scale), 5));
+		output->squares =
+			state_cell(stage, operand,
+					   output->form == STATE_FLOAT
+						   ? wide_sum("gj_sum_exactly<2>", 8)
+						   : wide_sum(psprintf("gj_sum_squares<%d>", output->squares_scale), 5));
 }
 
 static void
@@ -140,9 +147,12 @@ add_extreme(StageGen *stage, const Operand *operand, OutputSpec *output)
 		Shape shape = shape_of(operand->argument);
 
 		if (shape.uniform && shape.scale <= GJ_MAX_SCALE &&
-			(shape.digits + shape.scale <= TYPES_DECIMAL_DIGITS || shape.scale <= ROOMY_DECIMAL_SCALE))
+			(shape.digits + shape.scale <= TYPES_DECIMAL_DIGITS ||
+			 shape.scale <= ROOMY_DECIMAL_SCALE))
 			output->scale = shape.scale;
-		state.argument = output->scale == TYPES_NO_SCALE ? "gj_to_floating(t, a)" : psprintf("gj_to_decimal(t, a, %d)", output->scale);
+		state.argument = output->scale == TYPES_NO_SCALE
+							 ? "gj_to_floating(t, a)"
+							 : psprintf("gj_to_decimal(t, a, %d)", output->scale);
 	}
 	output->field.cell = state_cell(stage, operand, state);
 }
@@ -150,10 +160,16 @@ add_extreme(StageGen *stage, const Operand *operand, OutputSpec *output)
 static OutputSpec
 describe(StageGen *stage, OutputKind kind, Oid type, const Operand *operand)
 {
-	TypeForm form = kind == OUTPUT_COUNT ? FORM_SIGNED : types_carrier(exprType((Node *) operand->argument))->form;
-	OutputSpec output = {.kind = kind, .type = type, .scale = TYPES_NO_SCALE, .dictionary = SPEC_NO_DICTIONARY};
+	TypeForm form = kind == OUTPUT_COUNT
+						? FORM_SIGNED
+						: types_carrier(exprType((Node *) operand->argument))->form;
+	OutputSpec output = {
+		.kind = kind, .type = type, .scale = TYPES_NO_SCALE, .dictionary = SPEC_NO_DICTIONARY};
 
-	output.form = form == FORM_FLOAT ? STATE_FLOAT : form == FORM_NUMERIC ? STATE_NUMERIC : form == FORM_INTERVAL ? STATE_INTERVAL : STATE_INTEGER;
+	output.form = form == FORM_FLOAT	  ? STATE_FLOAT
+				  : form == FORM_NUMERIC  ? STATE_NUMERIC
+				  : form == FORM_INTERVAL ? STATE_INTERVAL
+										  : STATE_INTEGER;
 	if (kind == OUTPUT_MIN || kind == OUTPUT_MAX)
 		add_extreme(stage, operand, &output);
 	else if (kind != OUTPUT_COUNT)
@@ -174,8 +190,12 @@ kind_of(const Aggref *aggregate)
 static Operand
 operand_of(const Aggref *aggregate)
 {
-	return (Operand){aggregate->args != NIL ? linitial_node(TargetEntry, aggregate->args)->expr : NULL, aggregate->aggfilter,
-					 aggregate->aggdistinct != NIL && kind_of(aggregate) != OUTPUT_MIN && kind_of(aggregate) != OUTPUT_MAX, NIL};
+	return (Operand){aggregate->args != NIL ? linitial_node(TargetEntry, aggregate->args)->expr
+											: NULL,
+					 aggregate->aggfilter,
+					 aggregate->aggdistinct != NIL && kind_of(aggregate) != OUTPUT_MIN &&
+						 kind_of(aggregate) != OUTPUT_MAX,
+					 NIL};
 }
 
 OutputSpec
@@ -211,7 +231,8 @@ operand_value(ExprGen *gen, const Operand *operand)
 
 	gen->optional += condition != NULL;
 	if (operand->argument != NULL)
-		value = operand->distinct ? keys_group_code(gen, operand->argument) : expr_code(gen, operand->argument);
+		value = operand->distinct ? keys_group_code(gen, operand->argument)
+								  : expr_code(gen, operand->argument);
 	gen->optional -= condition != NULL;
 	if (condition == NULL)
 		return value;
@@ -237,17 +258,20 @@ states_code(ExprGen *gen)
 		{
 			KeyLayout layout = keys_group_layout(gen->root, operand->argument);
 
-			test = psprintf("seen.is_new(t, %d, %s)", foreach_current_index(cell), keys_value_code(layout, "a"));
+			test = psprintf("seen.is_new(t, %d, %s)", foreach_current_index(cell),
+							keys_value_code(layout, "a"));
 			spec->shape.seen_keys = Max(spec->shape.seen_keys, (uint32) layout.words);
 			spec->expected_values += gen->stage->top->rows;
 		}
 		gen->verdict.operations = 0;
-		appendStringInfo(&code, "\t\tif (auto a = %s; %s)\n\t\t{\n", operand_value(gen, operand), test);
+		appendStringInfo(&code, "\t\tif (auto a = %s; %s)\n\t\t{\n", operand_value(gen, operand),
+						 test);
 		foreach(state_cell, operand->states)
 		{
 			const State *state = lfirst(state_cell);
 
-			appendStringInfo(&code, "\t\t\t%s(t, state + %d, %s.value);\n", state->function, state->word, state->argument);
+			appendStringInfo(&code, "\t\t\t%s(t, state + %d, %s.value);\n", state->function,
+							 state->word, state->argument);
 		}
 		appendStringInfoString(&code, "\t\t}\n");
 	}

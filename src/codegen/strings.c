@@ -31,8 +31,10 @@ find_function(Oid oid, const Expr *call)
 {
 	const DeviceFunction *function = functions_find_on_bytes(oid);
 
-	if (function == NULL || (GetDatabaseEncoding() != PG_UTF8 && pg_database_encoding_max_length() > 1) ||
-		((function->traits & FUNCTION_COLLATES) && !text_is_deterministic(exprInputCollation((const Node *) call))))
+	if (function == NULL ||
+		(GetDatabaseEncoding() != PG_UTF8 && pg_database_encoding_max_length() > 1) ||
+		((function->traits & FUNCTION_COLLATES) &&
+		 !text_is_deterministic(exprInputCollation((const Node *) call))))
 		return NULL;
 	return function;
 }
@@ -71,7 +73,8 @@ operand_bytes(ExprGen *gen, const DeviceFunction *function, Expr *operand)
 {
 	if (!is_text(operand))
 		return expr_code(gen, operand);
-	return psprintf(function->traits & FUNCTION_TRIMS ? "gj_unpadded(%s)" : "%s", strings_code(gen, operand));
+	return psprintf(function->traits & FUNCTION_TRIMS ? "gj_unpadded(%s)" : "%s",
+					strings_code(gen, operand));
 }
 
 static char *
@@ -93,12 +96,17 @@ strings_code(ExprGen *gen, Expr *text)
 	{
 		char *code = expr_code(gen, text);
 
-		return psprintf("gj_text(t, %d, %s)",
-						operand_add(gen, (ArgSpec){.kind = ARG_STRINGS, .dictionary = text_dictionary(gen, text)}, NULL), code);
+		return psprintf(
+			"gj_text(t, %d, %s)",
+			operand_add(gen,
+						(ArgSpec){.kind = ARG_STRINGS, .dictionary = text_dictionary(gen, text)},
+						NULL),
+			code);
 	}
 	if (!operand_is_evaluable(gen, text))
 		return call_on_bytes(gen, text);
-	return psprintf("gj_text_operand(gj_array(t, %d))", operand_add(gen, (ArgSpec){.kind = ARG_TEXT}, text));
+	return psprintf("gj_text_operand(gj_array(t, %d))",
+					operand_add(gen, (ArgSpec){.kind = ARG_TEXT}, text));
 }
 
 static char *
@@ -110,13 +118,18 @@ try_list(ExprGen *gen, ScalarArrayOpExpr *list)
 
 	set_sa_opfuncid(list);
 	function = find_function(list->opfuncid, &list->xpr);
-	if (function == NULL || !(function->traits & (list->useOr ? FUNCTION_EQUALITY : FUNCTION_INEQUALITY)) ||
-		!has_bytes(gen, linitial(list->args), &pays) || !pays || !operand_is_evaluable(gen, lsecond(list->args)))
+	if (function == NULL ||
+		!(function->traits & (list->useOr ? FUNCTION_EQUALITY : FUNCTION_INEQUALITY)) ||
+		!has_bytes(gen, linitial(list->args), &pays) || !pays ||
+		!operand_is_evaluable(gen, lsecond(list->args)))
 		return NULL;
 	value = operand_bytes(gen, function, linitial(list->args));
-	return psprintf("%s(gj_text_in(%s, gj_array(t, %d)))", list->useOr ? "" : "gj_not", value,
-					operand_add(gen, (ArgSpec){.kind = ARG_TEXTS, .type = function->traits & FUNCTION_TRIMS ? BPCHAROID : TEXTOID},
-								lsecond(list->args)));
+	return psprintf(
+		"%s(gj_text_in(%s, gj_array(t, %d)))", list->useOr ? "" : "gj_not", value,
+		operand_add(gen,
+					(ArgSpec){.kind = ARG_TEXTS,
+							  .type = function->traits & FUNCTION_TRIMS ? BPCHAROID : TEXTOID},
+					lsecond(list->args)));
 }
 
 /* NULL unless the expression makes something other than text from bytes, and that pays. */
@@ -127,7 +140,9 @@ strings_try(ExprGen *gen, Expr *expr)
 
 	if (IsA(expr, ScalarArrayOpExpr))
 		return try_list(gen, (ScalarArrayOpExpr *) expr);
-	return !is_text(expr) && call_works_on_bytes(gen, expr, &pays) && pays ? call_on_bytes(gen, expr) : NULL;
+	return !is_text(expr) && call_works_on_bytes(gen, expr, &pays) && pays
+			   ? call_on_bytes(gen, expr)
+			   : NULL;
 }
 
 /* Is it text that can be a key as its own bytes, and does that pay? */
@@ -139,8 +154,11 @@ strings_is_short(PlannerInfo *root, Expr *expr)
 	const Const *count = args != NIL ? llast(args) : NULL;
 	bool pays = false;
 
-	return (function == F_LEFT || function == F_SUBSTR_TEXT_INT4_INT4 || function == F_SUBSTRING_TEXT_INT4_INT4) &&
-		   count != NULL && IsA(count, Const) && !count->constisnull && DatumGetInt32(count->constvalue) >= 0 &&
-		   DatumGetInt32(count->constvalue) <= GJ_SHORT_TEXT_BYTES / pg_database_encoding_max_length() &&
+	return (function == F_LEFT || function == F_SUBSTR_TEXT_INT4_INT4 ||
+			function == F_SUBSTRING_TEXT_INT4_INT4) &&
+		   count != NULL && IsA(count, Const) && !count->constisnull &&
+		   DatumGetInt32(count->constvalue) >= 0 &&
+		   DatumGetInt32(count->constvalue) <=
+			   GJ_SHORT_TEXT_BYTES / pg_database_encoding_max_length() &&
 		   call_works_on_bytes(&(ExprGen){.root = root}, text_strip(expr), &pays) && pays;
 }

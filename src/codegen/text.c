@@ -25,7 +25,8 @@
 #include "settings.h"
 #include "shared.h"
 
-/* Estimated bytes of a column's distinct values, up to which coding it pays if it is only returned. */
+/* Estimated bytes of a column's distinct values, up to which coding it pays if it is only returned.
+ */
 #define RESULT_DICTIONARY_BYTES (8.0 * 1024 * 1024)
 
 /* Of the bytes that all dictionaries may take, for one. */
@@ -79,7 +80,8 @@ text_column_dictionary(QueryGen *query, const Pipeline *source, Expr *column)
 	if (var != NULL && source->kind == PIPELINE_SUBQUERY)
 	{
 		column = text_strip(leaf_subquery_output(source, var));
-		return text_column_dictionary(query, leaf_source(source->outer->outer, recipe_find(column, NULL)->varno), column);
+		return text_column_dictionary(
+			query, leaf_source(source->outer->outer, recipe_find(column, NULL)->varno), column);
 	}
 	if (var != NULL)
 	{
@@ -96,7 +98,8 @@ text_column_dictionary(QueryGen *query, const Pipeline *source, Expr *column)
 		const DictionaryKey *known = lfirst(cell);
 
 		if (known->spec.relid == key->spec.relid && known->spec.attnum == key->spec.attnum &&
-			recipe_equal(&known->spec.recipe, &key->spec.recipe) && known->owner == key->owner && known->varno == key->varno)
+			recipe_equal(&known->spec.recipe, &key->spec.recipe) && known->owner == key->owner &&
+			known->varno == key->varno)
 			return foreach_current_index(cell);
 	}
 	query->dictionaries = lappend(query->dictionaries, key);
@@ -117,7 +120,8 @@ text_dictionary(ExprGen *gen, Expr *expr)
 	if (gen->stage == NULL)
 		return SPEC_COMMON_DICTIONARY + 1;
 	pipeline = gen->over != NULL ? gen->over->outer : gen->stage->top;
-	return text_column_dictionary(gen->stage->query, leaf_source(pipeline, var->varno), text_strip(expr));
+	return text_column_dictionary(gen->stage->query, leaf_source(pipeline, var->varno),
+								  text_strip(expr));
 }
 
 /* The estimated number of distinct values, and their bytes. */
@@ -267,10 +271,15 @@ lookup_code(ExprGen *gen, Expr *expr, Expr *column)
 	int arg = 0;
 
 	if (gen->stage != NULL)
-		arg = operand_add(gen, (ArgSpec){.kind = ARG_LOOKUP, .type = type->oid, .scale = TYPES_NO_SCALE, .dictionary = text_dictionary(gen, column)},
+		arg = operand_add(gen,
+						  (ArgSpec){.kind = ARG_LOOKUP,
+									.type = type->oid,
+									.scale = TYPES_NO_SCALE,
+									.dictionary = text_dictionary(gen, column)},
 						  (Expr *) insert_placeholder((Node *) expr, NULL));
 	else
-		gen->verdict.setup += text_estimate_entries(gen->root, column) * ENTRY_OPERATIONS * cpu_operator_cost;
+		gen->verdict.setup +=
+			text_estimate_entries(gen->root, column) * ENTRY_OPERATIONS * cpu_operator_cost;
 	if (type->oid == BOOLOID)
 		return psprintf("gj_lookup_bool(t, %d, %s)", arg, code);
 	return psprintf("gj_lookup<%s>(t, %d, %s)", type->name, arg, code);
@@ -283,7 +292,8 @@ text_try_lookup(ExprGen *gen, Expr *expr)
 	LookupSearch search = {gen, NULL};
 	Expr *bare = text_strip(IsA(expr, NullTest) ? ((NullTest *) expr)->arg : expr);
 
-	if (recipe_find(bare, NULL) != NULL || cannot_tabulate((Node *) expr, &search) || search.column == NULL)
+	if (recipe_find(bare, NULL) != NULL || cannot_tabulate((Node *) expr, &search) ||
+		search.column == NULL)
 		return NULL;
 	if (gen->over != NULL && !list_member(gen->over->group_keys, search.column))
 		return NULL;

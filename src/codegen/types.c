@@ -17,15 +17,24 @@
 StaticAssertDecl(sizeof(Datum) == sizeof(int64), "gpujoin needs a 64-bit platform");
 
 static const DeviceType types[] = {
-	{INT4OID, FORM_SIGNED, 4, "gj_i32"},		{INT8OID, FORM_SIGNED, 8, "gj_i64"},
-	{INT2OID, FORM_SIGNED, 2, "gj_i16"},		{BOOLOID, FORM_UNSIGNED, 1, "bool"},
-	{OIDOID, FORM_UNSIGNED, 4, "gj_u32"},		{FLOAT4OID, FORM_FLOAT, 4, "float"},
-	{FLOAT8OID, FORM_FLOAT, 8, "double"},		{DATEOID, FORM_SIGNED, 4, "gj_i32"},
-	{TIMEOID, FORM_SIGNED, 8, "gj_i64"},		{TIMESTAMPOID, FORM_SIGNED, 8, "gj_i64"},
-	{TIMESTAMPTZOID, FORM_SIGNED, 8, "gj_i64"}, {TEXTOID, FORM_CODED, 4, "gj_u32"},
-	{VARCHAROID, FORM_CODED, 4, "gj_u32"},		{BPCHAROID, FORM_CODED, 4, "gj_u32"},
-	{ANYENUMOID, FORM_CODED, 4, "gj_u32"}, {NUMERICOID, FORM_NUMERIC, sizeof(GjNumeric), "GjNumeric"},
-	{UUIDOID, FORM_UUID, UUID_LEN, "gj_u128"}, {INTERVALOID, FORM_INTERVAL, sizeof(GjInterval), "GjInterval"},
+	{INT4OID, FORM_SIGNED, 4, "gj_i32"},
+	{INT8OID, FORM_SIGNED, 8, "gj_i64"},
+	{INT2OID, FORM_SIGNED, 2, "gj_i16"},
+	{BOOLOID, FORM_UNSIGNED, 1, "bool"},
+	{OIDOID, FORM_UNSIGNED, 4, "gj_u32"},
+	{FLOAT4OID, FORM_FLOAT, 4, "float"},
+	{FLOAT8OID, FORM_FLOAT, 8, "double"},
+	{DATEOID, FORM_SIGNED, 4, "gj_i32"},
+	{TIMEOID, FORM_SIGNED, 8, "gj_i64"},
+	{TIMESTAMPOID, FORM_SIGNED, 8, "gj_i64"},
+	{TIMESTAMPTZOID, FORM_SIGNED, 8, "gj_i64"},
+	{TEXTOID, FORM_CODED, 4, "gj_u32"},
+	{VARCHAROID, FORM_CODED, 4, "gj_u32"},
+	{BPCHAROID, FORM_CODED, 4, "gj_u32"},
+	{ANYENUMOID, FORM_CODED, 4, "gj_u32"},
+	{NUMERICOID, FORM_NUMERIC, sizeof(GjNumeric), "GjNumeric"},
+	{UUIDOID, FORM_UUID, UUID_LEN, "gj_u128"},
+	{INTERVALOID, FORM_INTERVAL, sizeof(GjInterval), "GjInterval"},
 };
 
 static const DeviceType decimal = {NUMERICOID, FORM_DECIMAL, 8, "gj_i64"};
@@ -110,10 +119,14 @@ types_to_words(const DeviceType *type, int scale, Datum value, int64 *words)
 			memcpy(words, DatumGetPointer(value), sizeof(Interval));
 			break;
 		case FORM_SIGNED:
-			words[0] = type->bytes == 8 ? DatumGetInt64(value) : type->bytes == 4 ? DatumGetInt32(value) : DatumGetInt16(value);
+			words[0] = type->bytes == 8	  ? DatumGetInt64(value)
+					   : type->bytes == 4 ? DatumGetInt32(value)
+										  : DatumGetInt16(value);
 			break;
 		default:
-			words[0] = type->bytes == 8 ? DatumGetInt64(value) : type->bytes == 4 ? DatumGetUInt32(value) : DatumGetBool(value);
+			words[0] = type->bytes == 8	  ? DatumGetInt64(value)
+					   : type->bytes == 4 ? DatumGetUInt32(value)
+										  : DatumGetBool(value);
 	}
 	return true;
 }
@@ -143,7 +156,8 @@ types_from_words(const DeviceType *type, int scale, const void *words)
 		case FORM_INTERVAL:
 			return PointerGetDatum(memcpy(palloc(sizeof(Interval)), words, sizeof(Interval)));
 		default:
-			return type->bytes == 8 ? Int64GetDatum(value.word)
-				   : type->bytes == 2 ? Int16GetDatum((int16) value.word) : Int32GetDatum((int32) value.word);
+			return type->bytes == 8	  ? Int64GetDatum(value.word)
+				   : type->bytes == 2 ? Int16GetDatum((int16) value.word)
+									  : Int32GetDatum((int32) value.word);
 	}
 }

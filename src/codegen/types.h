@@ -10,8 +10,8 @@ typedef enum TypeForm
 {
 	FORM_SIGNED,
 	FORM_UNSIGNED,
-	FORM_FLOAT, /* its bits */
-	FORM_CODED, /* its code in a dictionary */
+	FORM_FLOAT,	  /* its bits */
+	FORM_CODED,	  /* its code in a dictionary */
 	FORM_DECIMAL, /* a numeric of known scale; see abi.h */
 	FORM_NUMERIC,
 	FORM_UUID,

@@ -38,7 +38,8 @@
 #define compat_init_buffer_tag(tag, rel, block)                                                    \
 	InitBufferTag(tag, &(rel)->rd_locator, MAIN_FORKNUM, block)
 #define compat_buffer_tags_equal(a, b) BufferTagsEqual(a, b)
-#define compat_translate_for_child(root, node, child) adjust_appendrel_attrs_multilevel(root, node, child, (child)->top_parent)
+#define compat_translate_for_child(root, node, child)                                              \
+	adjust_appendrel_attrs_multilevel(root, node, child, (child)->top_parent)
 #else
 #define compat_placeholder_info(root, placeholder) find_placeholder_info(root, placeholder, false)
 #define compat_owns_relation(relid, role) pg_class_ownercheck(relid, role)
@@ -49,7 +50,8 @@
 #define compat_init_buffer_tag(tag, rel, block)                                                    \
 	INIT_BUFFERTAG(*(tag), (rel)->rd_node, MAIN_FORKNUM, block)
 #define compat_buffer_tags_equal(a, b) BUFFERTAGS_EQUAL(*(a), *(b))
-#define compat_translate_for_child(root, node, child) adjust_appendrel_attrs_multilevel(root, node, (child)->relids, (child)->top_parent_relids)
+#define compat_translate_for_child(root, node, child)                                              \
+	adjust_appendrel_attrs_multilevel(root, node, (child)->relids, (child)->top_parent_relids)
 #endif
 
 /* TZ or DTZ with an offset, DYNTZ if that has changed over time, or else UNKNOWN_FIELD. */

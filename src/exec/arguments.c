@@ -69,14 +69,17 @@ evaluate_argument(Execution *execution, int stage, const ArgSpec *arg)
 	Datum value = 0;
 	bool is_null = false;
 
-	if (arg->expr != SPEC_NO_EXPR && !evaluate_once(execution->node, list_nth(execution->exprs, arg->expr), &value, &is_null))
+	if (arg->expr != SPEC_NO_EXPR &&
+		!evaluate_once(execution->node, list_nth(execution->exprs, arg->expr), &value, &is_null))
 		return false;
 	if (arg->kind <= ARG_PARAMETER)
-		return set_scalar(execution->client, arg, value, is_null, execution->arguments[stage]->words + arg->arg);
+		return set_scalar(execution->client, arg, value, is_null,
+						  execution->arguments[stage]->words + arg->arg);
 
 	initStringInfo(&array);
-	if (arg->kind == ARG_ZONE ? is_null || !zone_write(&array, (const text *) DatumGetPointer(value))
-							  : !arrays_write(&array, arg, value, is_null))
+	if (arg->kind == ARG_ZONE
+			? is_null || !zone_write(&array, (const text *) DatumGetPointer(value))
+			: !arrays_write(&array, arg, value, is_null))
 		return false;
 	append(execution->client, stage, arg, array.data, array.len);
 	return true;
@@ -96,7 +99,8 @@ evaluate_arguments(Execution *execution, int number)
 		const ArgSpec *arg = &spec_items(execution->spec, stage->args, ArgSpec)[i];
 
 		if (arg->kind == ARG_LOOKUP)
-			arguments->lookups[i].function = evaluate_prepare(execution->node, list_nth(execution->exprs, arg->expr));
+			arguments->lookups[i].function =
+				evaluate_prepare(execution->node, list_nth(execution->exprs, arg->expr));
 		else if (arg->kind != ARG_STRINGS && !evaluate_argument(execution, number, arg))
 			return PROTO_ARITHMETIC;
 	}
@@ -105,7 +109,8 @@ evaluate_arguments(Execution *execution, int number)
 
 /* Returns the entry's state.  Text is left with a provisional code. */
 static enum GjLookupState
-tabulate_entry(ExprContext *context, const Lookup *lookup, const DeviceType *type, Coder *coder, int64 *words)
+tabulate_entry(ExprContext *context, const Lookup *lookup, const DeviceType *type, Coder *coder,
+			   int64 *words)
 {
 	Datum value;
 	bool is_null;
@@ -133,7 +138,9 @@ tabulate(Execution *execution, int stage, const ArgSpec *arg, Lookup *lookup, co
 	Coder *coder = type->form == FORM_CODED
 					   ? coder_create(execution->client, SPEC_COMMON_DICTIONARY, arg->type)
 					   : NULL;
-	bool by_value = OidIsValid(spec_items(execution->spec, execution->spec->dictionaries, DictionarySpec)[arg->dictionary].enum_type);
+	bool by_value = OidIsValid(
+		spec_items(execution->spec, execution->spec->dictionaries, DictionarySpec)[arg->dictionary]
+			.enum_type);
 	size_t total = count + (lookup->entries == 0);
 	size_t width = 1 + types_words(type);
 	int64 *entries = palloc0(total * width * sizeof(int64));
@@ -212,7 +219,8 @@ arguments_prepare(Execution *execution, int number)
 								   &execution->arguments[number]->lookups[i]);
 		else if (args[i].kind == ARG_STRINGS)
 		{
-			*client_add_one(execution->client, ProtoArgStrings) = (ProtoArgStrings){number, args[i].arg, args[i].dictionary};
+			*client_add_one(execution->client, ProtoArgStrings) =
+				(ProtoArgStrings){number, args[i].arg, args[i].dictionary};
 			client_post(execution->client, PROTO_ARG_STRINGS);
 		}
 	}

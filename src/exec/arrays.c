@@ -45,7 +45,8 @@ write_values(StringInfo out, const DeviceType *type, Datum *elements, uint32 cou
 	SortSupportData order = {.ssup_cxt = CurrentMemoryContext};
 	int64 words[TYPES_MAX_WORDS];
 
-	PrepareSortSupportFromOrderingOp(lookup_type_cache(type->oid, TYPECACHE_LT_OPR)->lt_opr, &order);
+	PrepareSortSupportFromOrderingOp(lookup_type_cache(type->oid, TYPECACHE_LT_OPR)->lt_opr,
+									 &order);
 	qsort_arg(elements, count, sizeof(Datum), compare_values, &order);
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -88,7 +89,8 @@ write_texts(StringInfo out, bool trim, const Datum *elements, uint32 count)
 	}
 	qsort(texts, count, sizeof(Text), compare_texts);
 	for (uint32 i = 0; i < count; offset += texts[i++].length)
-		appendBinaryStringInfo(out, (char *) &(uint64){offset << 32 | texts[i].length}, sizeof(uint64));
+		appendBinaryStringInfo(out, (char *) &(uint64){offset << 32 | texts[i].length},
+							   sizeof(uint64));
 	for (uint32 i = 0; i < count; i++)
 		appendBinaryStringInfo(out, texts[i].bytes, texts[i].length);
 }

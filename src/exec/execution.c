@@ -64,7 +64,8 @@ fetch_rows(Execution *execution, uint64 nrows)
 
 	/* Outputs may share a cell, which must be decoded only once. */
 	for (int i = 0; i < spec->outputs.count; i++)
-		if (outputs[i].dictionary != SPEC_NO_DICTIONARY && !bms_is_member(outputs[i].field.cell, cells))
+		if (outputs[i].dictionary != SPEC_NO_DICTIONARY &&
+			!bms_is_member(outputs[i].field.cell, cells))
 		{
 			coded[fetch.ncoded++] = (ProtoCodedCell){outputs[i].field.cell, outputs[i].dictionary};
 			cells = bms_add_member(cells, outputs[i].field.cell);
@@ -126,7 +127,9 @@ evaluate_integers(Execution *execution, int first, int count, int64 *values, boo
 
 		if (!evaluate_once(execution->node, expr, &value, &nulls[i]))
 			return false;
-		values[i] = nulls[i] ? 0 : exprType((Node *) expr) == INT8OID ? DatumGetInt64(value) : DatumGetInt32(value);
+		values[i] = nulls[i]							 ? 0
+					: exprType((Node *) expr) == INT8OID ? DatumGetInt64(value)
+														 : DatumGetInt32(value);
 	}
 	return true;
 }
@@ -207,12 +210,19 @@ read_plan(Execution *execution, const StageSpec *stage, Source *source)
 static ProtoStatus
 read_series(Execution *execution, int stage)
 {
-	enum {START, STOP, STEP, BOUNDS};
+	enum
+	{
+		START,
+		STOP,
+		STEP,
+		BOUNDS
+	};
 	int64 bounds[BOUNDS];
 	bool nulls[BOUNDS];
 	int128 distance;
 
-	if (!evaluate_integers(execution, spec_stage(execution->spec, stage)->input, BOUNDS, bounds, nulls))
+	if (!evaluate_integers(execution, spec_stage(execution->spec, stage)->input, BOUNDS, bounds,
+						   nulls))
 		return fail_arithmetic(execution);
 	if (nulls[START] || nulls[STOP] || nulls[STEP])
 		return PROTO_OK;
@@ -263,9 +273,11 @@ add_sink_open(Execution *execution, int number, GjPass pass)
 	const StageSpec *stage = spec_stage(execution->spec, number);
 	ProtoSinkOpen *open = client_add_one(execution->client, ProtoSinkOpen);
 
-	*open = (ProtoSinkOpen){.stage = number, .pass = pass,
-							.expected_rows = (uint64) Min(stage->expected_rows / (pass.mask + 1), 1e15),
-							.expected_values = (uint64) Min(stage->expected_values / (pass.mask + 1), 1e15)};
+	*open = (ProtoSinkOpen){
+		.stage = number,
+		.pass = pass,
+		.expected_rows = (uint64) Min(stage->expected_rows / (pass.mask + 1), 1e15),
+		.expected_values = (uint64) Min(stage->expected_values / (pass.mask + 1), 1e15)};
 	return open;
 }
 
@@ -370,7 +382,8 @@ aggregate(Execution *execution, int stage, GjPass pass, int reader)
 	ProtoStatus status = PROTO_NO_ROOM;
 	GjPass other;
 
-	for (bool grow = false; status == PROTO_NO_ROOM && pass.mask >= execution->least_masks[stage]; grow = true)
+	for (bool grow = false; status == PROTO_NO_ROOM && pass.mask >= execution->least_masks[stage];
+		 grow = true)
 	{
 		add_sink_open(execution, stage, pass)->grow = grow;
 		if ((status = client_call(execution->client, PROTO_SINK_OPEN)) != PROTO_OK)
@@ -381,7 +394,8 @@ aggregate(Execution *execution, int stage, GjPass pass, int reader)
 	if (status == PROTO_NO_ROOM)
 	{
 		/* Without keys there is nothing to split by. */
-		if (spec_stage(execution->spec, stage)->shape.nkeys == 0 || !split(execution, stage, &pass, &other))
+		if (spec_stage(execution->spec, stage)->shape.nkeys == 0 ||
+			!split(execution, stage, &pass, &other))
 			return client_fail(execution->client, "the groups do not fit in gpujoin.device_memory");
 		status = aggregate(execution, stage, pass, reader);
 		return status != PROTO_OK ? status : aggregate(execution, stage, other, reader);
@@ -426,8 +440,9 @@ rows_wanted(Execution *execution)
 	int64 counts[2];
 	bool nulls[2];
 
-	if (execution->spec->limit == SPEC_NO_EXPR || !evaluate_integers(execution, execution->spec->limit, 2, counts, nulls) ||
-		counts[0] <= 0 || counts[1] < 0)
+	if (execution->spec->limit == SPEC_NO_EXPR ||
+		!evaluate_integers(execution, execution->spec->limit, 2, counts, nulls) || counts[0] <= 0 ||
+		counts[1] < 0)
 		return 0;
 	return (uint64) counts[0] + (uint64) counts[1];
 }
@@ -437,7 +452,8 @@ add_empty_groups(Execution *execution)
 {
 	const QuerySpec *spec = execution->spec;
 	SpoolChunk chunk = {.nrows = spec->empty_groups.count / spec_stage(spec, 0)->shape.width,
-						.cells = spec_items(spec, spec->empty_groups, uint32), .strings = ""};
+						.cells = spec_items(spec, spec->empty_groups, uint32),
+						.strings = ""};
 
 	if (chunk.nrows > 0 && !spool_add(execution->spool, &chunk))
 		client_fail(execution->client, "the result would exceed temp_file_limit");

@@ -57,7 +57,7 @@ typedef struct Execution
 	Bitmapset **plans_read;		  /* of "inputs"; the node's, as it outlasts the run */
 	double running_ms;			  /* spent in a source's "run" */
 	bool has_rows;
-	bool arithmetic;			  /* the trouble is one that PostgreSQL's plan may share */
+	bool arithmetic; /* the trouble is one that PostgreSQL's plan may share */
 } Execution;
 
 /* Fills the spool.  Returns why it could not, or NULL. */

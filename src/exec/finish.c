@@ -55,7 +55,8 @@ make_interval_of(int128 time, int64 days, int64 months)
 
 	*interval = (Interval){(int64) time, (int32) days, (int32) months};
 	if (interval->time != time || interval->day != days || interval->month != months)
-		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE), errmsg("interval out of range"));
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("interval out of range"));
 	return IntervalPGetDatum(interval);
 }
 
@@ -83,13 +84,18 @@ marked_kind(uint64 marks)
 {
 	uint64 kinds = marks & ~GJ_SCALE_MARKS;
 
-	return kinds == 0 ? GJ_FINITE : kinds == GJ_KIND_MARK(GJ_INFINITY) ? GJ_INFINITY : kinds == GJ_KIND_MARK(GJ_MINUS_INFINITY) ? GJ_MINUS_INFINITY : GJ_NAN;
+	return kinds == 0								  ? GJ_FINITE
+		   : kinds == GJ_KIND_MARK(GJ_INFINITY)		  ? GJ_INFINITY
+		   : kinds == GJ_KIND_MARK(GJ_MINUS_INFINITY) ? GJ_MINUS_INFINITY
+													  : GJ_NAN;
 }
 
 static Datum
 signed_float(const OutputSpec *output, const DeviceType *type, const uint32 *cells)
 {
-	return make_float(type, marks_of(output, cells) == ALL_NEGATIVE_ZERO ? -0.0 : DatumGetFloat8(finish_word(cells, output->field.cell)));
+	return make_float(type, marks_of(output, cells) == ALL_NEGATIVE_ZERO
+								? -0.0
+								: DatumGetFloat8(finish_word(cells, output->field.cell)));
 }
 
 static Datum
@@ -107,9 +113,12 @@ finish_key(const OutputSpec *output, const DeviceType *type, const uint32 *cells
 		case OUTPUT_NUMERIC_KEY:
 			return at_scale(types_from_words(type, TYPES_NO_SCALE, key), marked_scale(marks));
 		case OUTPUT_INTERVAL_KEY:
-			return make_interval_of(wide_word(key, 0) - (int128) (months * DAYS_PER_MONTH + days) * USECS_PER_DAY, days, months);
+			return make_interval_of(wide_word(key, 0) -
+										(int128) (months * DAYS_PER_MONTH + days) * USECS_PER_DAY,
+									days, months);
 		default:
-			return PointerGetDatum(cstring_to_text_with_len((const char *) key, ((const uint8 *) key)[GJ_SHORT_TEXT_BYTES]));
+			return PointerGetDatum(cstring_to_text_with_len(
+				(const char *) key, ((const uint8 *) key)[GJ_SHORT_TEXT_BYTES]));
 	}
 }
 
@@ -125,11 +134,14 @@ finish_extreme(const OutputSpec *output, const DeviceType *type, uint64 ordered)
 	switch (output->form)
 	{
 		case STATE_FLOAT:
-			return make_float(type, DatumGetFloat8(ordered & SIGN_BIT ? ordered ^ SIGN_BIT : ~ordered));
+			return make_float(type,
+							  DatumGetFloat8(ordered & SIGN_BIT ? ordered ^ SIGN_BIT : ~ordered));
 		case STATE_INTERVAL:
-			return make_interval_of(length - days * USECS_PER_DAY, days - months * DAYS_PER_MONTH, months);
+			return make_interval_of(length - days * USECS_PER_DAY, days - months * DAYS_PER_MONTH,
+									months);
 		default:
-			return type->form == FORM_NUMERIC ? numerics_pack(numerics_from_floating(word)) : types_from_words(type, output->scale, &word);
+			return type->form == FORM_NUMERIC ? numerics_pack(numerics_from_floating(word))
+											  : types_from_words(type, output->scale, &word);
 	}
 }
 
@@ -155,8 +167,10 @@ finish_sum(const OutputSpec *output, const DeviceType *type, const uint32 *cells
 	if (output->form == STATE_FLOAT)
 		return signed_float(output, type, cells);
 	if (output->form == STATE_INTERVAL)
-		return make_interval_of(wide_word(cells, cell), (int64) finish_word(cells, cell + 4), (int64) finish_word(cells, cell + 6));
-	return type->form == FORM_SIGNED ? Int64GetDatum((int64) finish_word(cells, cell)) : exact_sum(output, cells);
+		return make_interval_of(wide_word(cells, cell), (int64) finish_word(cells, cell + 4),
+								(int64) finish_word(cells, cell + 6));
+	return type->form == FORM_SIGNED ? Int64GetDatum((int64) finish_word(cells, cell))
+									 : exact_sum(output, cells);
 }
 
 static Datum
@@ -179,20 +193,26 @@ finish_spread(const OutputSpec *output, const uint32 *cells, int64 count, int64 
 	bool is_float = output->form == STATE_FLOAT;
 	uint64 marks = marks_of(output, cells);
 	Datum sum = exact_sum(output, cells);
-	Datum squares = numerics_from_cells(cells + output->squares, is_float ? 16 : 10, 2 * output->squares_scale);
+	Datum squares =
+		numerics_from_cells(cells + output->squares, is_float ? 16 : 10, 2 * output->squares_scale);
 	Datum variance;
 	int scale;
 
 	if (marked_kind(marks) != GJ_FINITE)
-		return is_float ? Float8GetDatum(get_float8_nan()) : numerics_pack((GjNumeric){.kind = GJ_NAN});
-	variance = DirectFunctionCall2(numeric_sub, times(make_numeric(count), at_scale(squares, 2 * marked_scale(marks))), times(sum, sum));
+		return is_float ? Float8GetDatum(get_float8_nan())
+						: numerics_pack((GjNumeric){.kind = GJ_NAN});
+	variance = DirectFunctionCall2(
+		numeric_sub, times(make_numeric(count), at_scale(squares, 2 * marked_scale(marks))),
+		times(sum, sum));
 	if (DatumGetBool(DirectFunctionCall2(numeric_eq, variance, make_numeric(0))))
 		return is_float ? Float8GetDatum(0) : make_numeric(0);
-	variance = DirectFunctionCall2(numeric_div, is_float ? at_scale(variance, GUARD_DIGITS) : variance,
-								   times(make_numeric(count), make_numeric(freedom)));
+	variance =
+		DirectFunctionCall2(numeric_div, is_float ? at_scale(variance, GUARD_DIGITS) : variance,
+							times(make_numeric(count), make_numeric(freedom)));
 	if (is_float)
 	{
-		float8 value = ldexp(DatumGetFloat8(DirectFunctionCall1(numeric_float8, variance)), -2 * GJ_FRACTION_BITS);
+		float8 value = ldexp(DatumGetFloat8(DirectFunctionCall1(numeric_float8, variance)),
+							 -2 * GJ_FRACTION_BITS);
 
 		return Float8GetDatum(is_root ? sqrt(value) : value);
 	}
@@ -201,7 +221,8 @@ finish_spread(const OutputSpec *output, const uint32 *cells, int64 count, int64 
 
 	/* The root has the variance's scale, which sqrt() would not keep to. */
 	scale = DatumGetInt32(DirectFunctionCall1(numeric_scale, variance));
-	return at_scale(DirectFunctionCall1(numeric_sqrt, at_scale(variance, 2 * scale + GUARD_DIGITS)), scale);
+	return at_scale(DirectFunctionCall1(numeric_sqrt, at_scale(variance, 2 * scale + GUARD_DIGITS)),
+					scale);
 }
 
 Datum
@@ -211,7 +232,9 @@ finish_output(const OutputSpec *output, const DeviceType *type, const uint32 *ce
 	int64 freedom = count - (output->kind == OUTPUT_VAR_SAMP || output->kind == OUTPUT_STDDEV_SAMP);
 	uint64 word = finish_word(cells, output->field.cell);
 
-	*is_null = output->kind < OUTPUT_COUNT ? finish_is_null(cells, output->field) : output->kind != OUTPUT_COUNT && (count == 0 || freedom == 0);
+	*is_null = output->kind < OUTPUT_COUNT
+				   ? finish_is_null(cells, output->field)
+				   : output->kind != OUTPUT_COUNT && (count == 0 || freedom == 0);
 	if (*is_null)
 		return 0;
 	if (output->kind < OUTPUT_COUNT)

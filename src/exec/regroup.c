@@ -23,7 +23,8 @@
 #include "exec/finish.h"
 #include "exec/regroup.h"
 
-/* A sorted tuple has the scan tuple's columns, the query's keys, and the group's cells as a bytea. */
+/* A sorted tuple has the scan tuple's columns, the query's keys, and the group's cells as a bytea.
+ */
 struct Regroup
 {
 	CustomScanState *node;
@@ -48,7 +49,7 @@ prepare_order(Regroup *regroup, TupleDesc descriptor, int column, Oid operator)
 {
 	regroup->orders[column].ssup_cxt = regroup->context;
 	regroup->orders[column].ssup_collation = TupleDescAttr(descriptor, column)->attcollation;
-	PrepareSortSupportFromOrderingOp(operator, &regroup->orders[column]);
+	PrepareSortSupportFromOrderingOp(operator, & regroup->orders[column]);
 }
 
 static void
@@ -60,9 +61,12 @@ describe_columns(Regroup *regroup, TupleDesc descriptor)
 	{
 		const OutputSpec *output = &spec_items(spec, spec->outputs, OutputSpec)[i];
 
-		TupleDescCopyEntry(descriptor, (AttrNumber) (i + 1), regroup->node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, (AttrNumber) (i + 1));
+		TupleDescCopyEntry(descriptor, (AttrNumber) (i + 1),
+						   regroup->node->ss.ss_ScanTupleSlot->tts_tupleDescriptor,
+						   (AttrNumber) (i + 1));
 		if (output->extreme != 0)
-			prepare_order(regroup, descriptor, i, lookup_type_cache(getBaseType(output->type), TYPECACHE_LT_OPR)->lt_opr);
+			prepare_order(regroup, descriptor, i,
+						  lookup_type_cache(getBaseType(output->type), TYPECACHE_LT_OPR)->lt_opr);
 	}
 	TupleDescInitEntry(descriptor, (AttrNumber) (regroup->state_column + 1), NULL, BYTEAOID, -1, 0);
 }
@@ -70,7 +74,8 @@ describe_columns(Regroup *regroup, TupleDesc descriptor)
 Regroup *
 regroup_begin(CustomScanState *node, const QuerySpec *spec)
 {
-	MemoryContext context = AllocSetContextCreate(node->ss.ps.state->es_query_cxt, "gpujoin regroup", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext context = AllocSetContextCreate(node->ss.ps.state->es_query_cxt,
+												  "gpujoin regroup", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext previous = MemoryContextSwitchTo(context);
 	int nkeys = spec->coarse_keys.count;
 	TupleDesc descriptor = CreateTemplateTupleDesc(spec->outputs.count + nkeys + 1);
@@ -79,7 +84,10 @@ regroup_begin(CustomScanState *node, const QuerySpec *spec)
 	Oid *operators = palloc(nkeys * sizeof(Oid));
 	Oid *collations = palloc(nkeys * sizeof(Oid));
 
-	*regroup = (Regroup){.node = node, .spec = spec, .context = context, .state_column = descriptor->natts - 1,
+	*regroup = (Regroup){.node = node,
+						 .spec = spec,
+						 .context = context,
+						 .state_column = descriptor->natts - 1,
 						 .orders = palloc0(descriptor->natts * sizeof(SortSupportData))};
 	describe_columns(regroup, descriptor);
 	for (int i = 0; i < nkeys; i++)
@@ -93,9 +101,12 @@ regroup_begin(CustomScanState *node, const QuerySpec *spec)
 		TupleDescInitEntry(descriptor, columns[i], NULL, exprType(expr), -1, 0);
 		TupleDescInitEntryCollation(descriptor, columns[i], collations[i]);
 		prepare_order(regroup, descriptor, columns[i] - 1, key->order);
-		regroup->keys = lappend(regroup->keys, ExecInitExprWithParams((Expr *) expr, node->ss.ps.state->es_param_list_info));
+		regroup->keys =
+			lappend(regroup->keys,
+					ExecInitExprWithParams((Expr *) expr, node->ss.ps.state->es_param_list_info));
 	}
-	regroup->sort = tuplesort_begin_heap(descriptor, nkeys, columns, operators, collations, palloc0(nkeys), work_mem, NULL, TUPLESORT_NONE);
+	regroup->sort = tuplesort_begin_heap(descriptor, nkeys, columns, operators, collations,
+										 palloc0(nkeys), work_mem, NULL, TUPLESORT_NONE);
 	regroup->input = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
 	regroup->next = MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple);
 	MemoryContextSwitchTo(previous);
@@ -115,7 +126,8 @@ regroup_add(Regroup *regroup, const uint32 *cells)
 	memcpy(input->tts_isnull, scan->tts_isnull, column);
 	foreach(cell, regroup->keys)
 	{
-		input->tts_values[column] = ExecEvalExpr(lfirst(cell), regroup->node->ss.ps.ps_ExprContext, &input->tts_isnull[column]);
+		input->tts_values[column] = ExecEvalExpr(lfirst(cell), regroup->node->ss.ps.ps_ExprContext,
+												 &input->tts_isnull[column]);
 		column++;
 	}
 	SET_VARSIZE(state, VARHDRSZ + group_bytes(regroup));
@@ -153,14 +165,16 @@ take_column(Regroup *regroup, int column, bool replaces)
 		pfree(DatumGetPointer(merged->tts_values[column]));
 	merged->tts_isnull[column] = regroup->next->tts_isnull[column];
 	if (!merged->tts_isnull[column])
-		merged->tts_values[column] = datumCopy(regroup->next->tts_values[column], attribute->attbyval, attribute->attlen);
+		merged->tts_values[column] =
+			datumCopy(regroup->next->tts_values[column], attribute->attbyval, attribute->attlen);
 }
 
 static int
 compare_column(const Regroup *regroup, int column)
 {
 	return ApplySortComparator(regroup->next->tts_values[column], regroup->next->tts_isnull[column],
-							   regroup->input->tts_values[column], regroup->input->tts_isnull[column], &regroup->orders[column]);
+							   regroup->input->tts_values[column],
+							   regroup->input->tts_isnull[column], &regroup->orders[column]);
 }
 
 static bool
@@ -187,7 +201,9 @@ merge_words(uint64 *into, const char *from, const char *merges, int count)
 		if (merges[i] == GJ_MERGE_ADD_FLOAT)
 			into[i] = Float8GetDatum(DatumGetFloat8(into[i]) + DatumGetFloat8(word));
 		else
-			into[i] = merges[i] == GJ_MERGE_MAX ? Max(into[i], word) : merges[i] == GJ_MERGE_OR ? into[i] | word : (uint64) sum;
+			into[i] = merges[i] == GJ_MERGE_MAX	 ? Max(into[i], word)
+					  : merges[i] == GJ_MERGE_OR ? into[i] | word
+												 : (uint64) sum;
 	}
 }
 
@@ -198,13 +214,16 @@ merge_next(Regroup *regroup, uint64 *group)
 	const OutputSpec *outputs = spec_items(spec, spec->outputs, OutputSpec);
 	size_t first = spec_stage(spec, 0)->shape.nkeys + 1;
 
-	merge_words(group + first, VARDATA_ANY(DatumGetPointer(regroup->next->tts_values[regroup->state_column])) + first * sizeof(uint64),
+	merge_words(group + first,
+				VARDATA_ANY(DatumGetPointer(regroup->next->tts_values[regroup->state_column])) +
+					first * sizeof(uint64),
 				spec_items(spec, spec->merges, char), spec->merges.count);
 	for (int i = 0; i < spec->outputs.count; i++)
 	{
 		if (outputs[i].extreme == 0 || regroup->next->tts_isnull[i])
 			continue;
-		if (regroup->input->tts_isnull[i] || (int64) outputs[i].extreme * compare_column(regroup, i) > 0)
+		if (regroup->input->tts_isnull[i] ||
+			(int64) outputs[i].extreme * compare_column(regroup, i) > 0)
 			take_column(regroup, i, true);
 	}
 }
@@ -231,7 +250,8 @@ regroup_next(Regroup *regroup)
 		scan->tts_values[i] = regroup->input->tts_values[i];
 		scan->tts_isnull[i] = regroup->input->tts_isnull[i];
 		if (output->kind >= OUTPUT_COUNT)
-			scan->tts_values[i] = finish_output(output, types_held(output->type, output->scale), (uint32 *) group, &scan->tts_isnull[i]);
+			scan->tts_values[i] = finish_output(output, types_held(output->type, output->scale),
+												(uint32 *) group, &scan->tts_isnull[i]);
 	}
 	ExecStoreVirtualTuple(scan);
 	return true;

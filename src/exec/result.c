@@ -54,7 +54,8 @@ result_open(const QuerySpec *spec, EState *estate)
 	*reader = (ResultReader){spec, estate, palloc(spec->outputs.count * sizeof(Column)),
 							 palloc0(spec->fetches.count * sizeof(Fetcher))};
 	for (int i = 0; i < spec->outputs.count; i++)
-		reader->columns[i] = (Column){types_held(outputs[i].type, outputs[i].scale), get_typbyval(outputs[i].type)};
+		reader->columns[i] =
+			(Column){types_held(outputs[i].type, outputs[i].scale), get_typbyval(outputs[i].type)};
 	return reader;
 }
 

@@ -16,7 +16,7 @@
 #include "compat/compat.h"
 #include "exec/zone.h"
 
-#define YEAR_START(year) (((pg_time_t) (year) - 1970) * 31556952)
+#define YEAR_START(year) (((pg_time_t) (year) -1970) * 31556952)
 #define EARLIEST YEAR_START(-5000)
 #define FIRST_KNOWN YEAR_START(1800)
 #define LAST_KNOWN YEAR_START(2200)
@@ -34,7 +34,8 @@ next_change(const pg_tz *zone, pg_time_t from)
 {
 	Change change = {0};
 	int is_dst;
-	int found = pg_next_dst_boundary(&from, &change.before, &is_dst, &change.at, &change.after, &is_dst, zone);
+	int found = pg_next_dst_boundary(&from, &change.before, &is_dst, &change.at, &change.after,
+									 &is_dst, zone);
 
 	if (found < 0)
 		elog(ERROR, "could not read the rules of a time zone");
@@ -59,7 +60,9 @@ add_rules(StringInfo out, const pg_tz *zone)
 		add_rule(out, PG_INT64_MIN, GJ_UNKNOWN_OFFSET);
 		change = next_change(zone, FIRST_KNOWN);
 	}
-	add_rule(out, ((GjArray *) out->data)->count > 0 ? time_t_to_timestamptz(FIRST_KNOWN) : PG_INT64_MIN, change.before * USECS_PER_SEC);
+	add_rule(out,
+			 ((GjArray *) out->data)->count > 0 ? time_t_to_timestamptz(FIRST_KNOWN) : PG_INT64_MIN,
+			 change.before * USECS_PER_SEC);
 	for (; change.exists && change.at < LAST_KNOWN; change = next_change(zone, change.at))
 		add_rule(out, time_t_to_timestamptz(change.at), change.after * USECS_PER_SEC);
 	if (change.exists)
@@ -79,7 +82,8 @@ zone_write(StringInfo out, const text *name)
 	{
 		/* As in AT TIME ZONE, an abbreviation comes before a zone of the same name. */
 		text_to_cstring_buffer(name, spelling, sizeof(spelling));
-		type = compat_decode_zone_abbreviation(downcase_truncate_identifier(spelling, (int) strlen(spelling), false), &offset);
+		type = compat_decode_zone_abbreviation(
+			downcase_truncate_identifier(spelling, (int) strlen(spelling), false), &offset);
 		if (type == TZ || type == DTZ)
 		{
 			add_rule(out, PG_INT64_MIN, offset * USECS_PER_SEC);

@@ -84,7 +84,8 @@ static Step
 describe_attribute(TupleDesc descriptor, int index)
 {
 	Form_pg_attribute attribute = TupleDescAttr(descriptor, index);
-	Step step = {.length = attribute->attlen, .by_value = attribute->attbyval,
+	Step step = {.length = attribute->attlen,
+				 .by_value = attribute->attbyval,
 				 .align_mask = (uint32) att_align_nominal(1, attribute->attalign) - 1};
 
 	step.missing = getmissingattr(descriptor, index + 1, &step.missing_is_null);
@@ -263,8 +264,7 @@ decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *a
 				present.row[count++] = all->row[i];
 			}
 			else
-				put(step, all->row[i], step->missing,
-						  stored || step->missing_is_null);
+				put(step, all->row[i], step->missing, stored || step->missing_is_null);
 		}
 		present.count = count;
 		take_step(step, &present);

@@ -50,7 +50,8 @@ add_column(Client *client, Relation relation, const ColumnSpec *column)
 	Form_pg_attribute attribute = NULL;
 	Datum missing = 0;
 	bool is_null = true;
-	uint32 form[] = {types_carrier(column->type)->oid, column->scale, column->part, column->recipe.length};
+	uint32 form[] = {types_carrier(column->type)->oid, column->scale, column->part,
+					 column->recipe.length};
 	size_t size = sizeof(form) + column->recipe.length;
 	char *identity;
 

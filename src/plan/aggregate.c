@@ -38,6 +38,9 @@
 /* In operators of the backend's, for each group that it must merge. */
 #define REGROUP_OPERATIONS 40
 
+/* With fewer, the backend does better to take the rows themselves. */
+#define MIN_ROWS_PER_FINER_GROUP 4
+
 /* Fewer groups cost less to return than a second kernel does. */
 #define MIN_SIEVED_GROUPS 1000
 
@@ -45,8 +48,8 @@ typedef struct Collector
 {
 	Pipeline *agg;
 	Verdict verdict;
-	List *keys;	  /* the query's own */
-	List *orders; /* and their "<" operators */
+	List *keys;					/* the query's own */
+	List *orders;				/* and their "<" operators */
 	const char *regroup_reason; /* what the device lacks that finer groups make up for */
 } Collector;
 
@@ -79,7 +82,8 @@ add_aggregate(Collector *collector, Aggref *aggregate)
 	Expr *key;
 
 	agg->aggregates = lappend(agg->aggregates, aggregate);
-	if (codegen_check_aggregate(agg->root, aggregate, &collector->verdict) && (key = codegen_extreme_key(aggregate)) != NULL)
+	if (codegen_check_aggregate(agg->root, aggregate, &collector->verdict) &&
+		(key = codegen_extreme_key(aggregate)) != NULL)
 	{
 		add_key(agg, key, 0);
 		collector->regroup_reason = "min or max of this type here";
@@ -140,7 +144,8 @@ add_group_clause(Collector *collector, SortGroupClause *clause)
 		collector->verdict.declined = "volatile functions";
 	else if (expression_returns_set((Node *) key))
 		collector->verdict.declined = "set-returning functions";
-	else if (list_member(collector->keys, key) || pull_var_clause((Node *) key, PVC_INCLUDE_PLACEHOLDERS) == NIL)
+	else if (list_member(collector->keys, key) ||
+			 pull_var_clause((Node *) key, PVC_INCLUDE_PLACEHOLDERS) == NIL)
 	{
 		if (agg->sets != NIL)
 			collector->verdict.declined = "grouping sets with a constant or repeated key";
@@ -174,16 +179,19 @@ add_regrouping(Collector *collector)
 	if (agg->sets != NIL || list_member_oid(collector->orders, InvalidOid))
 		collector->verdict.declined = collector->regroup_reason;
 	agg->samples = list_difference(agg->samples, agg->group_keys);
-	agg->coarse_keys = collector->keys != NIL ? collector->keys : list_make1(makeNullConst(INT4OID, -1, InvalidOid));
-	agg->coarse_orders = collector->keys != NIL ? collector->orders : list_make1_oid(Int4LessOperator);
+	agg->coarse_keys = collector->keys != NIL ? collector->keys
+											  : list_make1(makeNullConst(INT4OID, -1, InvalidOid));
+	agg->coarse_orders =
+		collector->keys != NIL ? collector->orders : list_make1_oid(Int4LessOperator);
 }
 
 /* Is the query's DISTINCT a grouping of its FROM clause's rows? */
 bool
 aggregate_is_distinct(const Query *query)
 {
-	return query->distinctClause != NIL && !query->hasDistinctOn && !query->hasAggs && query->groupClause == NIL &&
-		   query->groupingSets == NIL && query->havingQual == NULL && !query->hasWindowFuncs && !query->hasTargetSRFs;
+	return query->distinctClause != NIL && !query->hasDistinctOn && !query->hasAggs &&
+		   query->groupClause == NIL && query->groupingSets == NIL && query->havingQual == NULL &&
+		   !query->hasWindowFuncs && !query->hasTargetSRFs;
 }
 
 /* The query's grouping, still without its input, or NULL if the device cannot do it. */
@@ -196,7 +204,10 @@ check_grouping(PlannerInfo *root)
 	Pipeline *agg = collector.agg;
 	ListCell *cell;
 
-	*agg = (Pipeline){.kind = PIPELINE_AGG, .root = root, .grouped = clauses != NIL || query->groupingSets != NIL, .sets = query->groupingSets};
+	*agg = (Pipeline){.kind = PIPELINE_AGG,
+					  .root = root,
+					  .grouped = clauses != NIL || query->groupingSets != NIL,
+					  .sets = query->groupingSets};
 	foreach(cell, clauses)
 		if (collector.verdict.declined == NULL)
 			add_group_clause(&collector, lfirst(cell));
@@ -204,8 +215,8 @@ check_grouping(PlannerInfo *root)
 		collect((Node *) list_make2(root->processed_tlist, query->havingQual), &collector);
 	if (collector.regroup_reason != NULL)
 		add_regrouping(&collector);
-	if (codegen_group_key_words(agg) > GJ_MAX_GROUP_KEYS || list_length(agg->aggregates) > MAX_AGGREGATES ||
-		list_length(agg->sets) > MAX_GROUPING_SETS)
+	if (codegen_group_key_words(agg) > GJ_MAX_GROUP_KEYS ||
+		list_length(agg->aggregates) > MAX_AGGREGATES || list_length(agg->sets) > MAX_GROUPING_SETS)
 		collector.verdict.declined = "this many keys, grouping sets or aggregates";
 
 	if (collector.verdict.declined != NULL)
@@ -217,35 +228,13 @@ check_grouping(PlannerInfo *root)
 	return agg;
 }
 
-/* Will a GpuAgg be offered over the query's whole scan or join? */
-bool
-aggregate_is_possible(PlannerInfo *root, RelOptInfo *input)
-{
-	Notes *notes = planning_notes(root);
-	const Query *query = root->parse;
-	const Pipeline *below;
-
-	if (!settings.enable_agg || (!query->hasAggs && query->groupClause == NIL && query->groupingSets == NIL && (root->hasHavingQual || !aggregate_is_distinct(query))))
-		return false;
-	if (!notes->level.agg_checked)
-		notes->level.agg = check_grouping(root);
-	notes->level.agg_checked = true;
-	if (notes->level.agg == NULL)
-		return false;
-
-	below = scan_best(root, input);
-	return below != NULL && below->cpu_quals == NIL &&
-		   below->ntables + planning_notes(notes->level.agg)->clause.verdict.nsets <= GJ_MAX_JOINS;
-}
-
 /*
  * The planner takes a computed key to have as many values as its columns do.  But
  * most are computed in order to have far fewer, such as the day of a timestamp.
  */
 static double
-estimate_groups(const Pipeline *agg)
+estimate_groups(const Pipeline *agg, double rows)
 {
-	double rows = agg->outer->rows;
 	List *columns = NIL;
 	List *computed = NIL;
 	ListCell *cell;
@@ -257,9 +246,37 @@ estimate_groups(const Pipeline *agg)
 		else if (!IsA(lfirst(cell), GroupingFunc))
 			computed = lappend(computed, lfirst(cell));
 	}
-	return clamp_row_est(Min(estimate_num_groups(agg->root, columns, rows, NULL, NULL) *
-								 Min(estimate_num_groups(agg->root, computed, rows, NULL, NULL), sqrt(rows)), rows) *
-						 sqrt(Max(list_length(agg->sets), 1)));
+	return clamp_row_est(
+		Min(estimate_num_groups(agg->root, columns, rows, NULL, NULL) *
+				Min(estimate_num_groups(agg->root, computed, rows, NULL, NULL), sqrt(rows)),
+			rows) *
+		sqrt(Max(list_length(agg->sets), 1)));
+}
+
+/* Will a GpuAgg be offered over the query's whole scan or join? */
+bool
+aggregate_is_possible(PlannerInfo *root, RelOptInfo *input)
+{
+	Notes *notes = planning_notes(root);
+	const Query *query = root->parse;
+	const Pipeline *below;
+
+	if (!settings.enable_agg ||
+		(!query->hasAggs && query->groupClause == NIL && query->groupingSets == NIL &&
+		 (root->hasHavingQual || !aggregate_is_distinct(query))))
+		return false;
+	if (!notes->level.agg_checked)
+		notes->level.agg = check_grouping(root);
+	notes->level.agg_checked = true;
+	if (notes->level.agg == NULL)
+		return false;
+
+	below = scan_best(root, input);
+	if (below == NULL || below->cpu_quals != NIL ||
+		below->ntables + planning_notes(notes->level.agg)->clause.verdict.nsets > GJ_MAX_JOINS)
+		return false;
+	return notes->level.agg->coarse_keys == NIL || settings.force ||
+		   estimate_groups(notes->level.agg, below->rows) * MIN_ROWS_PER_FINER_GROUP <= below->rows;
 }
 
 static void
@@ -275,7 +292,8 @@ add_having(Pipeline *agg, List *having)
 		else
 			agg->cpu_quals = lappend(agg->cpu_quals, lfirst(cell));
 	}
-	agg->rows = clamp_row_est(agg->groups * clauselist_selectivity(agg->root, agg->quals, 0, JOIN_INNER, NULL));
+	agg->rows = clamp_row_est(agg->groups *
+							  clauselist_selectivity(agg->root, agg->quals, 0, JOIN_INNER, NULL));
 	if (sieves)
 		agg->ranking = ranking_find(agg);
 }
@@ -290,10 +308,11 @@ aggregate_pipeline(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, Li
 
 	agg->rel = grouped;
 	agg->outer = scan_best(root, input);
-	agg->groups = estimate_groups(agg);
+	agg->groups = estimate_groups(agg, agg->outer->rows);
 	add_having(agg, having);
-	agg->cost = agg->outer->cost + verdict->setup +
-				agg->outer->rows * Max(list_length(agg->sets), 1) * operations * settings.operator_cost;
+	agg->cost =
+		agg->outer->cost + verdict->setup +
+		agg->outer->rows * Max(list_length(agg->sets), 1) * operations * settings.operator_cost;
 	if (agg->coarse_keys != NIL)
 		agg->cost += agg->groups * REGROUP_OPERATIONS * cpu_operator_cost;
 	return agg;

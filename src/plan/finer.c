@@ -36,9 +36,10 @@ typedef struct Pattern
 
 /* Those of to_char() that are common in keys; each comes before those that it starts with. */
 static const Pattern patterns[] = {
-	{"YYYY", 0}, {"YY", 0}, {"MONTH", 0}, {"Month", 0}, {"MON", 0}, {"Mon", 0}, {"MM", 0}, {"Q", 0}, {"FM", 0},
-	{"IYYY", 1}, {"IW", 1}, {"ID", 1}, {"WW", 1}, {"DAY", 1}, {"Day", 1}, {"DY", 1}, {"Dy", 1}, {"DD", 1},
-	{"HH24", 2}, {"HH12", 2}, {"HH", 2}, {"MI", 3}, {"-", 0}, {"/", 0}, {" ", 0}, {":", 0}, {"0", 0},
+	{"YYYY", 0}, {"YY", 0}, {"MONTH", 0}, {"Month", 0}, {"MON", 0},	 {"Mon", 0},  {"MM", 0},
+	{"Q", 0},	 {"FM", 0}, {"IYYY", 1},  {"IW", 1},	{"ID", 1},	 {"WW", 1},	  {"DAY", 1},
+	{"Day", 1},	 {"DY", 1}, {"Dy", 1},	  {"DD", 1},	{"HH24", 2}, {"HH12", 2}, {"HH", 2},
+	{"MI", 3},	 {"-", 0},	{"/", 0},	  {" ", 0},		{":", 0},	 {"0", 0},
 };
 
 /* Of a format that consists of those and of quoted text; else NULL. */
@@ -70,10 +71,12 @@ format_unit(const char *format)
 static Expr *
 make_timestamp_call(Oid function, List *args)
 {
-	return (Expr *) makeFuncExpr(function, TIMESTAMPOID, args, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	return (Expr *) makeFuncExpr(function, TIMESTAMPOID, args, InvalidOid, InvalidOid,
+								 COERCE_EXPLICIT_CALL);
 }
 
-/* to_char(time, 'YYYY-MM') is the same for all of a month on the clock, and any time in it gives it. */
+/* to_char(time, 'YYYY-MM') is the same for all of a month on the clock, and any time in it gives
+ * it. */
 static bool
 try_format(Search *search, Expr *expr)
 {
@@ -83,14 +86,17 @@ try_format(Search *search, Expr *expr)
 	const char *unit;
 	Expr *key;
 
-	if ((function != F_TO_CHAR_TIMESTAMP_TEXT && function != F_TO_CHAR_TIMESTAMPTZ_TEXT) || format == NULL || !IsA(format, Const) ||
-		format->constisnull || (unit = format_unit(TextDatumGetCString(format->constvalue))) == NULL)
+	if ((function != F_TO_CHAR_TIMESTAMP_TEXT && function != F_TO_CHAR_TIMESTAMPTZ_TEXT) ||
+		format == NULL || !IsA(format, Const) || format->constisnull ||
+		(unit = format_unit(TextDatumGetCString(format->constvalue))) == NULL)
 		return false;
 	key = linitial(args);
 	if (function == F_TO_CHAR_TIMESTAMPTZ_TEXT)
 		key = make_timestamp_call(F_TIMESTAMP_TIMESTAMPTZ, list_make1(key));
-	key = make_timestamp_call(F_DATE_TRUNC_TEXT_TIMESTAMP,
-							  list_make2(makeConst(TEXTOID, -1, InvalidOid, -1, CStringGetTextDatum(unit), false, false), key));
+	key = make_timestamp_call(
+		F_DATE_TRUNC_TEXT_TIMESTAMP,
+		list_make2(makeConst(TEXTOID, -1, InvalidOid, -1, CStringGetTextDatum(unit), false, false),
+				   key));
 	if (!codegen_check_exact_key(search->root, key, &(Verdict){0}))
 		return false;
 	search->keys = lappend(search->keys, key);
@@ -125,7 +131,8 @@ has_no_keys(Node *node, void *context)
 		case T_CoerceViaIO:
 		case T_CoalesceExpr:
 		case T_BoolExpr:
-			return !try_format(search, (Expr *) node) && expression_tree_walker(node, has_no_keys, context);
+			return !try_format(search, (Expr *) node) &&
+				   expression_tree_walker(node, has_no_keys, context);
 		default:
 			/* The parts of others may not stand alone. */
 			return has_no_keys((Node *) columns, context);

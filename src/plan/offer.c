@@ -8,6 +8,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
 
 #include "plan/planning.h"
 #include "settings.h"
@@ -73,27 +74,48 @@ find_inputs(GpuPath *path, Pipeline *pipeline)
 	find_inputs(path, pipeline->inner);
 }
 
+/*
+ * If PostgreSQL's last join has the same conditions, it applies them to no fewer
+ * rows.  They must then not weigh more here than there, where it often takes the
+ * rows to be far fewer.
+ */
+static Cost
+cpu_quals_cost(const Pipeline *pipeline, const Path *native)
+{
+	const JoinPath *join = (const JoinPath *) native;
+	Cost cost = quals_cpu_cost(pipeline);
+
+	if (!IsA(native, HashPath) ||
+		list_difference_ptr(pipeline->cpu_quals,
+							extract_actual_clauses(
+								list_difference_ptr(join->joinrestrictinfo,
+													((const HashPath *) native)->path_hashclauses),
+								false)) != NIL)
+		return cost;
+	return Min(cost, native->total_cost - join->outerjoinpath->total_cost -
+						 join->innerjoinpath->total_cost);
+}
+
 /* All the work is done before the first row, so all of it is start-up cost. */
 static Path *
 create_path(Pipeline *pipeline, List *outputs, Path *fallback, Cost row_cost)
 {
 	GpuPath *gpu = palloc0(sizeof(GpuPath));
 	Path *path = &gpu->custom.path;
-	double returned = pipeline->ranking != NULL ? Min(pipeline->rows, pipeline->ranking->rows) : pipeline->rows;
-	QualCost quals;
+	double returned =
+		pipeline->ranking != NULL ? Min(pipeline->rows, pipeline->ranking->rows) : pipeline->rows;
 
-	cost_qual_eval(&quals, pipeline->cpu_quals, pipeline->root);
 	path->type = T_CustomPath;
 	path->pathtype = T_CustomScan;
 	path->parent = pipeline->rel;
 	path->pathtarget = fallback->pathtarget;
-	path->rows = pipeline->kind == PIPELINE_AGG ? fallback->rows : pipeline->rel->rows;
+	path->rows =
+		pipeline->kind == PIPELINE_AGG ? Min(fallback->rows, pipeline->rows) : pipeline->rel->rows;
 	if (pipeline->ranking != NULL)
 		path->rows = clamp_row_est(Min(path->rows, returned));
-	path->startup_cost = settings.setup_cost + pipeline->cost +
-						 returned * settings.tuple_cost / 2 + quals.startup;
-	path->total_cost = path->startup_cost +
-					   returned * (settings.tuple_cost / 2 + quals.per_tuple + row_cost);
+	path->startup_cost = settings.setup_cost + pipeline->cost + returned * settings.tuple_cost / 2;
+	path->total_cost = path->startup_cost + returned * (settings.tuple_cost / 2 + row_cost) +
+					   cpu_quals_cost(pipeline, fallback);
 
 	/* An aggregate's fallback returns the finished select list, and nothing else can be made from
 	 * that. */
@@ -132,7 +154,8 @@ find_outputs(const Pipeline *pipeline, List **outputs)
 	return true;
 }
 
-/* A GPU path that returns the same rows as "native", or at the top all that matter; NULL if none pays. */
+/* A GPU path that returns the same rows as "native", or at the top all that matter; NULL if none
+ * pays. */
 static Path *
 rows_path(PlannerInfo *root, RelOptInfo *rel, Path *native, bool is_top)
 {
@@ -150,6 +173,11 @@ rows_path(PlannerInfo *root, RelOptInfo *rel, Path *native, bool is_top)
 		pipeline = memcpy(palloc(sizeof(Pipeline)), pipeline, sizeof(Pipeline));
 		pipeline->ranking = ranking_find(pipeline);
 	}
+
+	/* Rows that the device would only hand back come faster from where they are. */
+	if (pipeline->kind != PIPELINE_JOIN && pipeline->quals == NIL && pipeline->ranking == NULL &&
+		!settings.force)
+		return NULL;
 	path = create_path(pipeline, outputs, native,
 					   bms_num_members(codegen_fetched_tables(pipeline, outputs)) * FETCH_TUPLES *
 						   cpu_tuple_cost);
@@ -251,12 +279,19 @@ offer_groups(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, List *ha
 	Pipeline *agg;
 	Path *path;
 
-	if (native == NULL || (!settings.force && native->total_cost <= settings.setup_cost) ||
-		!aggregate_is_possible(root, input))
+	if (native == NULL || (!settings.force && native->total_cost <= settings.setup_cost))
+		return;
+
+	/* By now the planner has replaced the input's columns with what the grouping computes from
+	 * them. */
+	planning_notes(input)->rel.columns =
+		pull_var_clause((Node *) input->reltarget->exprs, PVC_INCLUDE_PLACEHOLDERS);
+	if (!aggregate_is_possible(root, input))
 		return;
 	agg = aggregate_pipeline(root, input, grouped, having);
-	path = create_path(agg, list_concat(list_concat_copy(agg->group_keys, agg->samples), agg->aggregates), native,
-					   native->pathtarget->cost.per_tuple);
+	path = create_path(
+		agg, list_concat(list_concat_copy(agg->group_keys, agg->samples), agg->aggregates), native,
+		native->pathtarget->cost.per_tuple);
 	if (settings.force || path->total_cost < native->total_cost)
 		add(root, grouped, path, native);
 }

@@ -54,7 +54,7 @@ typedef struct Pipeline
 	int ntables;   /* inner sides that its kernel reads */
 	int cpu_joins; /* left to its inputs; with gpujoin.force, fewer beats cheaper */
 	List *quals;
-	List *cpu_quals; /* with any, it can only be the top of a plan */
+	List *cpu_quals;  /* with any, it can only be the top of a plan */
 	Ranking *ranking; /* likewise */
 
 	/* A join's probing side; what an aggregate reads; a subquery's aggregate. */
@@ -79,16 +79,16 @@ typedef struct Pipeline
 
 	/* PIPELINE_AGG; its quals and cpu_quals are the HAVING clause */
 	bool grouped;
-	double groups; /* before HAVING */
+	double groups;	  /* before HAVING */
 	List *group_keys; /* each GROUPING() is one too */
-	List *key_refs; /* for each, its sortgroupref; 0 if it is in all grouping sets */
-	List *sets; /* each a list of those */
+	List *key_refs;	  /* for each, its sortgroupref; 0 if it is in all grouping sets */
+	List *sets;		  /* each a list of those */
 	List *aggregates;
 
 	/* If the device's keys are finer than the query's, the backend merges groups by these. */
 	List *coarse_keys;
 	List *coarse_orders; /* their "<" operators */
-	List *samples; /* what they need besides the keys: any row's value will do */
+	List *samples;		 /* what they need besides the keys: any row's value will do */
 } Pipeline;
 
 #endif

@@ -203,11 +203,18 @@ after_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 {
 	if (next_upper_paths != NULL)
 		next_upper_paths(root, stage, input, output, extra);
-	if (stage == UPPERREL_GROUP_AGG && output->reloptkind == RELOPT_UPPER_REL &&
-		level_is_active(root))
-		offer_groups(root, input, output, (List *) ((GroupPathExtraData *) extra)->havingQual);
-	else if (stage == UPPERREL_DISTINCT && aggregate_is_distinct(root->parse) && level_is_active(root))
-		offer_groups(root, input, output, NIL);
+	if (planning == NULL || output->reloptkind != RELOPT_UPPER_REL ||
+		(stage != UPPERREL_GROUP_AGG &&
+		 (stage != UPPERREL_DISTINCT || !aggregate_is_distinct(root->parse))))
+		return;
+
+	/* A table that is cheap to scan may still be dear to group. */
+	if (level_is_active(root) ||
+		(IS_SIMPLE_REL(input) && is_expensive(output) && level_is_eligible(root)))
+		offer_groups(root, input, output,
+					 stage == UPPERREL_GROUP_AGG
+						 ? (List *) ((GroupPathExtraData *) extra)->havingQual
+						 : NIL);
 }
 
 /*

@@ -29,6 +29,7 @@ typedef union Notes
 	struct
 	{
 		bool scan_checked;
+		List *columns; /* if not NIL, in place of its target */
 		Pipeline *best;
 		Pipeline *input;
 	} rel; /* of a RelOptInfo */
@@ -53,6 +54,7 @@ extern bool eligible_extension_exists(void);
 /* quals.c */
 extern List *quals_split(Pipeline *pipeline, List *restrictinfos, Verdict *total);
 extern const Verdict *quals_verdict(PlannerInfo *root, RestrictInfo *restrictinfo);
+extern Cost quals_cpu_cost(const Pipeline *pipeline);
 extern bool quals_check_target(Pipeline *pipeline, Verdict *total);
 
 /* scan.c */

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 
 #include "compat/compat.h"
 #include "plan/planning.h"
@@ -64,6 +65,16 @@ quals_split(Pipeline *pipeline, List *restrictinfos, Verdict *total)
 		}
 	}
 	return taken;
+}
+
+/* Of the conditions that the backend applies to the pipeline's rows. */
+Cost
+quals_cpu_cost(const Pipeline *pipeline)
+{
+	QualCost cost;
+
+	cost_qual_eval(&cost, pipeline->cpu_quals, pipeline->root);
+	return cost.startup + pipeline->rows * cost.per_tuple;
 }
 
 static bool

@@ -25,7 +25,8 @@ static bool
 feeds_sort(const Pipeline *top)
 {
 	const Query *query = top->root->parse;
-	bool is_grouped = query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL || top->root->hasHavingQual;
+	bool is_grouped = query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+					  top->root->hasHavingQual;
 
 	if (top->kind == PIPELINE_AGG ? query->distinctClause != NIL && !aggregate_is_distinct(query)
 								  : is_grouped || query->distinctClause != NIL)
@@ -44,7 +45,8 @@ estimate_count(Expr *count, double unknown)
 	return constant->constisnull ? 0 : (double) DatumGetInt64(constant->constvalue);
 }
 
-/* "top" makes all of the query's FROM clause, a partition of it, or its groups.  NULL if it may not. */
+/* "top" makes all of the query's FROM clause, a partition of it, or its groups.  NULL if it may
+ * not. */
 Ranking *
 ranking_find(const Pipeline *top)
 {
@@ -60,15 +62,20 @@ ranking_find(const Pipeline *top)
 		.key = (Expr *) get_sortgroupclause_expr(first, top->root->processed_tlist),
 		.nulls_first = first->nulls_first,
 		.limit = (Expr *) query->limitCount,
-		.offset = query->limitOffset != NULL ? (Expr *) query->limitOffset : (Expr *) makeNullConst(INT8OID, -1, InvalidOid),
+		.offset = query->limitOffset != NULL ? (Expr *) query->limitOffset
+											 : (Expr *) makeNullConst(INT8OID, -1, InvalidOid),
 	};
 	if (top->kind != PIPELINE_AGG && IS_OTHER_REL(top->rel))
-		ranking.key = (Expr *) compat_translate_for_child(top->root, (Node *) ranking.key, top->rel);
-	type = lookup_type_cache(getBaseType(exprType((Node *) ranking.key)), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+		ranking.key =
+			(Expr *) compat_translate_for_child(top->root, (Node *) ranking.key, top->rel);
+	type = lookup_type_cache(getBaseType(exprType((Node *) ranking.key)),
+							 TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
 	ranking.descending = first->sortop == type->gt_opr;
-	ranking.rows = estimate_count(ranking.limit, UNKNOWN_LIMIT_SHARE * top->rows) + estimate_count(ranking.offset, 0);
+	ranking.rows = estimate_count(ranking.limit, UNKNOWN_LIMIT_SHARE * top->rows) +
+				   estimate_count(ranking.offset, 0);
 
-	if ((!ranking.descending && first->sortop != type->lt_opr) || ranking.rows <= 0 || !codegen_check_ranking(top, &ranking))
+	if ((!ranking.descending && first->sortop != type->lt_opr) || ranking.rows <= 0 ||
+		!codegen_check_ranking(top, &ranking))
 		return NULL;
 	return memcpy(palloc(sizeof(Ranking)), &ranking, sizeof(Ranking));
 }

@@ -89,9 +89,13 @@ static Pipeline *
 create_source(PipelineKind kind, PlannerInfo *root, RelOptInfo *rel)
 {
 	Pipeline *source = palloc(sizeof(Pipeline));
+	List *columns = planning_notes(rel)->rel.columns;
 
-	*source = (Pipeline){
-		.kind = kind, .root = root, .rel = rel, .target = rel->reltarget->exprs, .rows = rel->rows};
+	*source = (Pipeline){.kind = kind,
+						 .root = root,
+						 .rel = rel,
+						 .target = columns != NIL ? columns : rel->reltarget->exprs,
+						 .rows = rel->rows};
 	return source;
 }
 
@@ -147,10 +151,16 @@ create_series(PlannerInfo *root, RelOptInfo *rel)
 	if (list_length(rte->functions) > 1 || rte->funcordinality || !IsA(call, FuncExpr))
 		return NULL;
 	if (call->funcid == F_GENERATE_SERIES_INT4_INT4 || call->funcid == F_GENERATE_SERIES_INT8_INT8)
-		series->bounds = lappend(list_copy(call->args), makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(1), false, true));
-	else if (call->funcid == F_GENERATE_SERIES_INT4_INT4_INT4 || call->funcid == F_GENERATE_SERIES_INT8_INT8_INT8)
+		series->bounds =
+			lappend(list_copy(call->args), makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+													 Int64GetDatum(1), false, true));
+	else if (call->funcid == F_GENERATE_SERIES_INT4_INT4_INT4 ||
+			 call->funcid == F_GENERATE_SERIES_INT8_INT8_INT8)
 		series->bounds = call->args;
-	return series->bounds != NIL && codegen_is_operand(root, (Expr *) series->bounds) && add_quals(series, rel->tuples) ? series : NULL;
+	return series->bounds != NIL && codegen_is_operand(root, (Expr *) series->bounds) &&
+				   add_quals(series, rel->tuples)
+			   ? series
+			   : NULL;
 }
 
 static bool
@@ -179,7 +189,8 @@ find_aggregate(const RelOptInfo *rel)
 	/* Its own plan will not run, so nothing may hang on that. */
 	agg = ((const GpuPath *) path)->pipeline;
 	if (agg->kind != PIPELINE_AGG || agg->root != rel->subroot || agg->root->init_plans != NIL ||
-		agg->root->parse->hasSubLinks || !reads_only_tables(agg) || agg->sets != NIL || agg->coarse_keys != NIL)
+		agg->root->parse->hasSubLinks || !reads_only_tables(agg) || agg->sets != NIL ||
+		agg->coarse_keys != NIL)
 		return NULL;
 
 	/* Here all of HAVING is the device's. */
@@ -255,7 +266,7 @@ scan_as_input(PlannerInfo *root, RelOptInfo *rel)
 	 */
 	cost = path->total_cost;
 	if (best != NULL)
-		cost = Min(cost, settings.setup_cost + best->cost +
+		cost = Min(cost, settings.setup_cost + best->cost + quals_cpu_cost(best) +
 							 best->rows * (settings.tuple_cost + cpu_tuple_cost));
 	cost += rel->rows * settings.tuple_cost;
 

@@ -36,7 +36,8 @@
 #define PROTO_TEXT_BYTES 512
 
 /* Of the service's host memory, for the strings of all dictionaries together. */
-#define PROTO_DICTIONARY_BYTES(device_memory) ((device_memory) >> 34 > 0 ? (device_memory) / 8 : (uint64_t) 2 << 30)
+#define PROTO_DICTIONARY_BYTES(device_memory)                                                      \
+	((device_memory) >> 34 > 0 ? (device_memory) / 8 : (uint64_t) 2 << 30)
 
 /* A series has at most this many rows, as sums have room for no more. */
 #define PROTO_MAX_SERIES_ROWS ((uint64_t) 1 << GJ_ROW_BITS)
@@ -75,7 +76,7 @@ typedef enum ProtoRequest
 	PROTO_SINK_FETCH,		 /* ProtoFetch ... -> ProtoFetched, strings */
 	PROTO_SINK_CLOSE,		 /* ProtoStageRef */
 	PROTO_ARG_APPEND,		 /* ProtoArgAppend, string */
-	PROTO_ARG_STRINGS, /* ProtoArgStrings */
+	PROTO_ARG_STRINGS,		 /* ProtoArgStrings */
 	PROTO_RUN,				 /* ProtoRun, uint64_t[nargs] -> ProtoRan */
 	PROTO_SCAN_OPEN,		 /* ProtoScan ... -> ProtoBacklog */
 	PROTO_SCAN_BACKLOG,		 /* -> ProtoBacklog */
@@ -138,9 +139,9 @@ typedef struct ProtoJoin
 
 typedef struct ProtoStage
 {
-	uint32_t sink;	/* ProtoSinkKind */
-	uint32_t nkeys; /* of the table or the groups */
-	uint32_t width; /* cells in a row or a group */
+	uint32_t sink;		/* ProtoSinkKind */
+	uint32_t nkeys;		/* of the table or the groups */
+	uint32_t width;		/* cells in a row or a group */
 	uint32_t seen_keys; /* words in a value of a DISTINCT aggregate; 0 if there is none */
 	uint32_t nargs;
 	uint32_t ncolumns;
@@ -167,7 +168,7 @@ typedef struct ProtoSinkOpen
 	uint32_t grow; /* enlarge the table that was full; PROTO_NO_ROOM if it cannot be */
 	uint64_t expected_rows;
 	uint64_t expected_values; /* of DISTINCT aggregates */
-	uint64_t rows_wanted; /* if not 0, later ones in the order of their ranks may be left out */
+	uint64_t rows_wanted;	  /* if not 0, later ones in the order of their ranks may be left out */
 } ProtoSinkOpen;
 
 typedef struct ProtoIndexed
@@ -217,7 +218,7 @@ typedef enum ProtoRunKind
 	PROTO_RUN_BATCHES,	  /* what the open scan has gathered since the last run */
 	PROTO_RUN_INNER_ROWS, /* the inner rows that join "arg" owes */
 	PROTO_RUN_GROUPS,	  /* the groups that stage "arg" has just collected */
-	PROTO_RUN_SERIES, /* "arg" rows without columns */
+	PROTO_RUN_SERIES,	  /* "arg" rows without columns */
 	PROTO_RUN_COLLECT,	  /* pack this stage's own groups */
 	PROTO_RUN_MORE		  /* go on with the last of these */
 } ProtoRunKind;

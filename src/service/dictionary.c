@@ -106,8 +106,8 @@ last_code(const Dictionary *dictionary)
 static Bytes
 string_of(const Dictionary *dictionary, uint32_t code)
 {
-	const char *start =
-		dictionary->strings.data + sizeof(uint64_t) * buffer_items(&dictionary->offsets, uint32_t)[code - 1];
+	const char *start = dictionary->strings.data +
+						sizeof(uint64_t) * buffer_items(&dictionary->offsets, uint32_t)[code - 1];
 
 	return (Bytes){start + sizeof(uint64_t), *(const uint64_t *) start};
 }
@@ -151,7 +151,8 @@ intern(Dictionary *dictionary, Bytes string)
 			if (total_bytes + bytes > PROTO_DICTIONARY_BYTES(device_info.memory_limit))
 				return 0;
 			total_bytes += bytes;
-			*buffer_push(&dictionary->offsets, uint32_t) = (uint32_t) (dictionary->strings.length / sizeof(uint64_t));
+			*buffer_push(&dictionary->offsets, uint32_t) =
+				(uint32_t) (dictionary->strings.length / sizeof(uint64_t));
 			message_add_string(&dictionary->strings, string);
 			*slot = (Slot){last_code(dictionary), hash};
 			return slot->code;
@@ -209,8 +210,10 @@ replace_mirror(Dictionary *dictionary)
 	dictionary_release_mirror(dictionary->mirror);
 	dictionary->mirror = NULL;
 	mirror->references = 1;
-	if (memory_allocate(&mirror->offsets, dictionary->offsets.length + dictionary->offsets.length / MIRROR_SLACK) &&
-		memory_allocate(&mirror->strings, dictionary->strings.length + dictionary->strings.length / MIRROR_SLACK))
+	if (memory_allocate(&mirror->offsets,
+						dictionary->offsets.length + dictionary->offsets.length / MIRROR_SLACK) &&
+		memory_allocate(&mirror->strings,
+						dictionary->strings.length + dictionary->strings.length / MIRROR_SLACK))
 		dictionary->mirror = mirror;
 	else
 		dictionary_release_mirror(mirror);
@@ -223,7 +226,8 @@ upload_rest(const Memory *to, size_t *uploaded, const Buffer *from)
 {
 	if (*uploaded == from->length)
 		return true;
-	device->upload((char *) to->address + *uploaded, from->data + *uploaded, from->length - *uploaded);
+	device->upload((char *) to->address + *uploaded, from->data + *uploaded,
+				   from->length - *uploaded);
 	if (!device->wait())
 		return false;
 	*uploaded = from->length;
@@ -238,7 +242,8 @@ dictionary_mirror(Dictionary *dictionary)
 
 	pthread_mutex_lock(&dictionary->lock);
 	mirror = dictionary->mirror;
-	if (mirror == NULL || mirror->offsets.bytes < dictionary->offsets.length || mirror->strings.bytes < dictionary->strings.length)
+	if (mirror == NULL || mirror->offsets.bytes < dictionary->offsets.length ||
+		mirror->strings.bytes < dictionary->strings.length)
 		ok = replace_mirror(dictionary);
 	mirror = dictionary->mirror;
 	ok = ok && upload_rest(&mirror->offsets, &mirror->offset_bytes, &dictionary->offsets) &&

@@ -10,7 +10,8 @@
 
 #include "sink.h"
 
-/* A table that is too small fills quickly, and one that is too large takes long to clear and read. */
+/* A table that is too small fills quickly, and one that is too large takes long to clear and read.
+ */
 #define MIN_ENTRIES 1024
 #define MAX_FIRST_ENTRIES 1000000
 #define GROWTH 4
@@ -24,7 +25,8 @@ open_table(GroupTable *table, const GroupTable *last, uint64_t entries, size_t s
 {
 	uint64_t fitting = MIN(memory_available() / 2 / slot_bytes, MAX_SLOTS);
 	uint64_t most = MAX(base_power_of_two(fitting + 1) / 2, 1);
-	uint64_t slots = last == NULL ? base_power_of_two(MAX(2 * entries, 1)) : last->slots * (last->was_full ? GROWTH : 1);
+	uint64_t slots = last == NULL ? base_power_of_two(MAX(2 * entries, 1))
+								  : last->slots * (last->was_full ? GROWTH : 1);
 
 	table->slots = MIN(slots, most);
 	if (last != NULL && last->was_full && table->slots <= last->slots)
@@ -43,12 +45,15 @@ group_table_open(Stage *stage, const Stage *last, const ProtoSinkOpen *request)
 
 	stage->estimate = request->expected_rows + request->expected_values + 1;
 	if (expected.estimate != stage->estimate)
-		expected = (Outcome){.groups = MIN(request->expected_rows, MAX_FIRST_ENTRIES), .values = MIN(request->expected_values, MAX_FIRST_ENTRIES)};
+		expected = (Outcome){.groups = MIN(request->expected_rows, MAX_FIRST_ENTRIES),
+							 .values = MIN(request->expected_values, MAX_FIRST_ENTRIES)};
 	status = open_table(&stage->groups, request->grow ? &last->groups : NULL,
-						stage->shape.nkeys == 0 ? 0 : MAX(expected.groups, MIN_ENTRIES), sink_row_bytes(stage));
+						stage->shape.nkeys == 0 ? 0 : MAX(expected.groups, MIN_ENTRIES),
+						sink_row_bytes(stage));
 	if (status != PROTO_OK || stage->shape.seen_keys == 0)
 		return status;
-	return open_table(&stage->seen, request->grow ? &last->seen : NULL, MAX(expected.values, MIN_ENTRIES),
+	return open_table(&stage->seen, request->grow ? &last->seen : NULL,
+					  MAX(expected.values, MIN_ENTRIES),
 					  (stage->shape.seen_keys + 1) * sizeof(gj_u64));
 }
 
@@ -86,6 +91,7 @@ group_table_collect(Query *query, Stage *stage)
 	}
 	stage->groups.entries += stage->rows.count;
 	if (progress->position == progress->end)
-		program_remember(stage->program, (Outcome){stage->estimate, stage->groups.entries, stage->seen.entries});
+		program_remember(stage->program,
+						 (Outcome){stage->estimate, stage->groups.entries, stage->seen.entries});
 	return true;
 }

@@ -109,9 +109,14 @@ free_sink(const Stage *stage)
 	const Rows *rows = &stage->rows;
 
 	if (stage->shape.sink == PROTO_SINK_GROUPS)
-		return (GjSink){stage->groups.memory.address, stage->groups.slots, stage->pass, stage->seen.memory.address, stage->seen.slots, 0};
+		return (GjSink){stage->groups.memory.address, stage->groups.slots, stage->pass,
+						stage->seen.memory.address,	  stage->seen.slots,   0};
 	return (GjSink){(char *) rows->memory.address + rows->count * sink_row_bytes(stage),
-					rows->capacity - rows->count, stage->pass, NULL, 0, stage->last_rank};
+					rows->capacity - rows->count,
+					stage->pass,
+					NULL,
+					0,
+					stage->last_rank};
 }
 
 bool

@@ -36,8 +36,8 @@ read_stages(Query *query, Bytes *request, uint32_t count)
 
 		if (shape == NULL || !message_take_string(request, &stage->source) ||
 			shape->njoins > GJ_MAX_JOINS || shape->nprobes > shape->njoins ||
-			shape->nargs > PROTO_MAX_MESSAGE / sizeof(uint64_t) || shape->width > MAX_ITEMS || shape->seen_keys > GJ_MAX_GROUP_KEYS ||
-			shape->width <= 2 * (uint64_t) shape->nkeys)
+			shape->nargs > PROTO_MAX_MESSAGE / sizeof(uint64_t) || shape->width > MAX_ITEMS ||
+			shape->seen_keys > GJ_MAX_GROUP_KEYS || shape->width <= 2 * (uint64_t) shape->nkeys)
 			return false;
 		stage->shape = *shape;
 		for (uint32_t i = 0; i < shape->njoins; i++)

@@ -84,7 +84,7 @@ typedef struct Stage
 	Rows rows;
 	JoinTable inner;
 	GroupTable groups;
-	GroupTable seen; /* the values of DISTINCT aggregates */
+	GroupTable seen;   /* the values of DISTINCT aggregates */
 	uint64_t estimate; /* the backend's, of both together */
 	uint64_t rows_wanted;
 	uint64_t last_rank; /* see GjSink */

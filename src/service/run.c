@@ -68,7 +68,8 @@ static void
 add_series(Batches *batches, uint64_t nrows)
 {
 	for (uint32_t batch = 0; batches->nrows < nrows; batch++)
-		batches_add_rows(batches, batch, 0, (uint32_t) MIN(nrows - batches->nrows, 1u << GJ_SERIES_BATCH_BITS));
+		batches_add_rows(batches, batch, 0,
+						 (uint32_t) MIN(nrows - batches->nrows, 1u << GJ_SERIES_BATCH_BITS));
 }
 
 static bool

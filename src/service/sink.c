@@ -44,7 +44,8 @@ sink_open(const Query *query, Stage *stage, const ProtoSinkOpen *request)
 
 	sink_close(stage);
 	stage->pass = request->pass;
-	stage->rows_wanted = stage->shape.sink == PROTO_SINK_RESULT && stage->shape.width > 2 ? request->rows_wanted : 0;
+	stage->rows_wanted =
+		stage->shape.sink == PROTO_SINK_RESULT && stage->shape.width > 2 ? request->rows_wanted : 0;
 	stage->last_rank = UINT64_MAX;
 	if (stage->shape.sink == PROTO_SINK_TABLE)
 		most = memory_available() / 2 / join_table_bytes_per_row(stage);
@@ -61,7 +62,8 @@ sink_open(const Query *query, Stage *stage, const ProtoSinkOpen *request)
 			return status;
 		expected = MAX(stage->groups.slots, 1);
 	}
-	return sink_resize_rows(stage, MIN(expected, stage->rows.max_capacity)) ? PROTO_OK : PROTO_TROUBLE;
+	return sink_resize_rows(stage, MIN(expected, stage->rows.max_capacity)) ? PROTO_OK
+																			: PROTO_TROUBLE;
 }
 
 void

@@ -22,6 +22,21 @@ SELECT compare('cpu', 'SELECT month, count(*) FROM day JOIN part ON part = day G
 CREATE FUNCTION gpu_nodes(query text) RETURNS text[] LANGUAGE sql AS $$
     SELECT ARRAY(SELECT DISTINCT kind FROM plan_nodes(query) WHERE kind LIKE 'Gpu%' ORDER BY 1) $$;
 
+-- Small partitions add up, and a table that is cheap to scan may be dear to group.
+CREATE TABLE piece (id int, at timestamp) PARTITION BY HASH (id);
+SELECT format('CREATE TABLE piece%1$s PARTITION OF piece FOR VALUES WITH (MODULUS 3, REMAINDER %1$s)', i) FROM generate_series(0, 2) i \gexec
+INSERT INTO piece SELECT i, timestamp '2020-01-01' + i * interval '1 min' FROM generate_series(1, 450000) i;
+VACUUM ANALYZE piece;
+SELECT compare('GpuAgg', format('SELECT at::date, count(*) FROM %s GROUP BY 1', name)) FROM unnest(ARRAY['piece', 'piece0']) name;
+
+-- Finer groups must be fewer than the rows.
+SELECT gpu_nodes(format('SELECT md5(%s::text), count(*) FROM fact WHERE qty = 1 GROUP BY 1', key)) FROM unnest(ARRAY['day', 'id']) key;
+
+-- A subquery that runs for each row is not moved to where it would run for more.
+CREATE INDEX ON fact (part, day);
+SELECT explained('Actual Loops', $$SELECT count(*) FROM part p JOIN fact f USING (part)
+    WHERE brand = 'brand 1' AND p.part < 200 AND qty < (SELECT max(qty) + 1 FROM fact o WHERE o.id = f.id)$$) < 100000;
+
 -- Copying every row to the device and back gains nothing.
 SELECT gpu_nodes('SELECT * FROM fact');
 
