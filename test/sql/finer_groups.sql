@@ -24,7 +24,7 @@ SELECT compare('GpuAgg', 'SELECT left(md5(shop::text), 1), id % 2, sum(price) FI
 SELECT compare('GpuJoin GpuAgg', 'SELECT md5((shop % 2 + floor)::text), count(*), avg(price) FROM sale LEFT JOIN shop USING (shop) GROUP BY 1');
 
 -- A format of whole months, days, hours or minutes needs only a group for each.
-SELECT format, compare('GpuAgg', query), (SELECT node -> 'Group Key' ->> 0 FROM plan_nodes(query) WHERE kind = 'GpuAgg')
+SELECT format, compare('GpuAgg', query), (SELECT split_part(node -> 'Group Key' ->> 0, '''', 2) FROM plan_nodes(query) WHERE kind = 'GpuAgg')
 FROM unnest(ARRAY['YYYY-MM', 'Mon "of" YY', 'IYYY-"W"IW', 'Dy', 'HH24', 'DD HH12:MI', 'SSSS', 'DDD', 'MMMI']) format,
     format('SELECT to_char(at, %1$L), upper(to_char(at::timestamp, %1$L)), count(*), sum(price) FROM sale GROUP BY 1, 2', format) query;
 

@@ -50,7 +50,7 @@ for my $query (
 
 # PostgreSQL's own plan needs no file, so the limit must not fail the query.
 $db->query(q{SET temp_file_limit = '1MB'; SET gpujoin.fallback = on});
-is($db->call('compare', 'fallback', 'SELECT sum(a::numeric + b) FROM small WHERE a > 0'),
+is($db->call('compare', 'fallback', 'SELECT bit_xor(a + b) FROM small WHERE a > 0'),
 	'same 1 row', 'a spool beyond temp_file_limit falls back');
 is($db->query('SELECT count(*) FROM pg_ls_tmpdir()'), 0, 'and leaves no file behind');
 
