@@ -17,6 +17,7 @@ typedef struct Verdict
 	const char *declined; /* what the device lacks, or NULL */
 	int operations;		  /* for each row */
 	int nsets;			  /* IN (subquery) expressions, each of which needs a table */
+	int wide_words;		  /* of state, in aggregates that take much code */
 	Cost setup;			  /* once, in the backend */
 } Verdict;
 

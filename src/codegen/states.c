@@ -304,6 +304,19 @@ codegen_extreme_key(const Aggref *aggregate)
 	return &filtered->xpr;
 }
 
+/* Roughly, and whether or not other aggregates share them. */
+static int
+wide_words(const Aggref *aggregate)
+{
+	OutputSpec output = states_output(NULL, aggregate);
+
+	if (operand_of(aggregate).distinct)
+		return output.words + TYPES_MAX_WORDS + 1;
+	if (output.kind >= OUTPUT_VAR_POP)
+		return 3 * output.words;
+	return output.form == STATE_NUMERIC ? output.words : 0;
+}
+
 bool
 codegen_check_aggregate(PlannerInfo *root, Aggref *aggregate, Verdict *verdict)
 {
@@ -318,6 +331,8 @@ codegen_check_aggregate(PlannerInfo *root, Aggref *aggregate, Verdict *verdict)
 		Operand operand = operand_of(aggregate);
 
 		operand_value(&gen, &operand);
+		if (gen.verdict.declined == NULL)
+			gen.verdict.wide_words += wide_words(aggregate);
 		if (operand.distinct)
 			keys_check_equality(&gen, operand.argument);
 	}

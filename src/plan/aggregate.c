@@ -29,6 +29,9 @@
 /* Their states are held in registers. */
 #define MAX_AGGREGATES 100
 
+/* Beyond this many words of wide sums, compiling would take longer than most queries. */
+#define MAX_WIDE_WORDS 160
+
 /* Each has a bit in a word. */
 #define MAX_GROUPING_SETS 64
 
@@ -52,6 +55,14 @@ typedef struct Collector
 	List *orders;				/* and their "<" operators */
 	const char *regroup_reason; /* what the device lacks that finer groups make up for */
 } Collector;
+
+/* No key may be without: as a column of the scan tuple, it would replace the kernel argument that
+ * it equals. */
+static bool
+has_columns(Expr *key)
+{
+	return pull_var_clause((Node *) key, PVC_INCLUDE_PLACEHOLDERS) != NIL;
+}
 
 static void
 add_key(Pipeline *agg, Expr *key, Index ref)
@@ -87,6 +98,8 @@ add_aggregate(Collector *collector, Aggref *aggregate)
 	{
 		add_key(agg, key, 0);
 		collector->regroup_reason = "min or max of this type here";
+		if (!has_columns(key))
+			collector->verdict.declined = collector->regroup_reason;
 	}
 }
 
@@ -144,8 +157,7 @@ add_group_clause(Collector *collector, SortGroupClause *clause)
 		collector->verdict.declined = "volatile functions";
 	else if (expression_returns_set((Node *) key))
 		collector->verdict.declined = "set-returning functions";
-	else if (list_member(collector->keys, key) ||
-			 pull_var_clause((Node *) key, PVC_INCLUDE_PLACEHOLDERS) == NIL)
+	else if (list_member(collector->keys, key) || !has_columns(key))
 	{
 		if (agg->sets != NIL)
 			collector->verdict.declined = "grouping sets with a constant or repeated key";
@@ -213,10 +225,16 @@ check_grouping(PlannerInfo *root)
 			add_group_clause(&collector, lfirst(cell));
 	if (collector.verdict.declined == NULL)
 		collect((Node *) list_make2(root->processed_tlist, query->havingQual), &collector);
+
+	/* Before version 18 the planner drops the sort by a key that WHERE fixes, though some sets make
+	 * it null. */
+	if (agg->sets != NIL && list_length(root->sort_pathkeys) < list_length(query->sortClause))
+		collector.verdict.declined = "grouping sets that are ordered by a constant key";
 	if (collector.regroup_reason != NULL)
 		add_regrouping(&collector);
 	if (codegen_group_key_words(agg) > GJ_MAX_GROUP_KEYS ||
-		list_length(agg->aggregates) > MAX_AGGREGATES || list_length(agg->sets) > MAX_GROUPING_SETS)
+		list_length(agg->aggregates) > MAX_AGGREGATES ||
+		collector.verdict.wide_words > MAX_WIDE_WORDS || list_length(agg->sets) > MAX_GROUPING_SETS)
 		collector.verdict.declined = "this many keys, grouping sets or aggregates";
 
 	if (collector.verdict.declined != NULL)
@@ -228,9 +246,22 @@ check_grouping(PlannerInfo *root)
 	return agg;
 }
 
+static bool
+has_statistics(PlannerInfo *root, Node *key)
+{
+	VariableStatData statistics;
+	bool found;
+
+	examine_variable(root, key, 0, &statistics);
+	found = HeapTupleIsValid(statistics.statsTuple);
+	ReleaseVariableStats(statistics);
+	return found;
+}
+
 /*
- * The planner takes a computed key to have as many values as its columns do.  But
- * most are computed in order to have far fewer, such as the day of a timestamp.
+ * Without statistics of its own, the planner takes a computed key to have as many
+ * values as its columns do.  But most are computed in order to have far fewer, such
+ * as the day of a timestamp.
  */
 static double
 estimate_groups(const Pipeline *agg, double rows)
@@ -241,9 +272,11 @@ estimate_groups(const Pipeline *agg, double rows)
 
 	foreach(cell, agg->group_keys)
 	{
-		if (IsA(lfirst(cell), Var))
+		if (IsA(lfirst(cell), GroupingFunc))
+			continue;
+		if (IsA(lfirst(cell), Var) || has_statistics(agg->root, lfirst(cell)))
 			columns = lappend(columns, lfirst(cell));
-		else if (!IsA(lfirst(cell), GroupingFunc))
+		else
 			computed = lappend(computed, lfirst(cell));
 	}
 	return clamp_row_est(

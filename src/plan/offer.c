@@ -174,6 +174,10 @@ rows_path(PlannerInfo *root, RelOptInfo *rel, Path *native, bool is_top)
 		pipeline->ranking = ranking_find(pipeline);
 	}
 
+	/* SQL does not promise it, but much SQL counts on a series coming in order. */
+	if (pipeline->kind == PIPELINE_SERIES && pipeline->ranking == NULL)
+		return NULL;
+
 	/* Rows that the device would only hand back come faster from where they are. */
 	if (pipeline->kind != PIPELINE_JOIN && pipeline->quals == NIL && pipeline->ranking == NULL &&
 		!settings.force)

@@ -32,6 +32,9 @@ FROM unnest(ARRAY['YYYY-MM', 'Mon "of" YY', 'IYYY-"W"IW', 'Dy', 'HH24', 'DD HH12
 SELECT compare('GpuAgg', format('SELECT min(padded)::text, min(upper(padded)) FILTER (WHERE shop > 3), max(price / 3), count(*) FROM sale WHERE id < %s', below))
 FROM unnest(ARRAY[5000, 0]) below;
 
+SELECT compare('GpuScan', format('SELECT shop, max(%s) FROM sale WHERE id > 5 GROUP BY 1', e))
+FROM unnest(ARRAY[$$(SELECT 'x'::text)$$, '(SELECT max(price) FROM sale) / 3', 'current_date::text']) e;
+
 -- The function sees NULL, and only the values of rows that pass.
 \set bands 'SELECT band(shop), count(*), avg(price) FROM sale WHERE shop IS DISTINCT FROM %s GROUP BY 1'
 SELECT compare('GpuAgg', format(:'bands', 13));

@@ -36,3 +36,6 @@ SELECT compare('GpuAgg', 'SELECT region, shop, count(DISTINCT buyer), sum(DISTIN
 SELECT compare('GpuJoin GpuAgg', 'SELECT owner, region, GROUPING(owner, region), sum(price) FROM sale FULL JOIN shop USING (shop)
                                   GROUP BY CUBE (owner, region) ORDER BY 4 DESC, 3, 1, 2 LIMIT 12');
 SELECT compare('GpuAgg', 'SELECT s.*, owner FROM (SELECT shop, count(*) FROM sale GROUP BY ROLLUP (shop)) s LEFT JOIN shop USING (shop)');
+
+-- A key that WHERE fixes still has two values to be ordered by.
+SELECT compare('anywhere', 'SELECT shop, count(*) FROM sale WHERE shop = 3 GROUP BY ROLLUP (shop) ORDER BY shop LIMIT 1');

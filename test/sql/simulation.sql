@@ -29,7 +29,10 @@ FROM (VALUES (4294967290, 4294967300, 1), (9223372036854775800, 9223372036854775
 SELECT first, last, step, compare('anywhere', format(:'series', 'int', first, last, step))
 FROM (VALUES (2, 1, 1), (2, 1, 5), (1, 2, -5), (NULL, 5, 1), (1, 5, NULL), (1, 5, 0)) v (first, last, step);
 
-SELECT compare('device', 'SELECT i, i * 2 FROM generate_series(3000, 1, -1) i WHERE i % 7 = 0');
+-- The rows of a series by itself keep their order.
+SELECT compare('cpu', 'SELECT array_agg(i) FROM generate_series(3000, 1, -1) i WHERE i % 7 = 0');
+SELECT compare('GpuScan', 'SELECT i, i * 2 FROM generate_series(3000, 1, -1) i WHERE i % 7 = 0 ORDER BY gpujoin_random(1, i) LIMIT 5');
+
 SELECT compare('fallback', 'SELECT sum(i * 1000000) FROM generate_series(1, 3000) i');
 SELECT compare('GpuJoin GpuAgg', 'SELECT i, count(id) FROM generate_series(-3, 9) i LEFT JOIN draw ON n = i GROUP BY 1');
 SELECT compare('GpuJoin GpuAgg', 'SELECT count(*), sum(a * b) FROM generate_series(1, 300) a JOIN generate_series(500, 1, -3) b ON a % 10 = b % 7');

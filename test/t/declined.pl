@@ -19,6 +19,7 @@ my %reasons = (
 	'SELECT id FROM t WHERE id > 1 FOR UPDATE' => qr/lock|FOR UPDATE|row mark/i,
 	'SELECT id FROM t WHERE id > random()' => qr/volatile/i,
 	'SELECT t FROM t WHERE id > 1' => qr/whole.row/i,
+	'SELECT ' . join(', ', map { "stddev(id + $_.5)" } 1 .. 30) . ' FROM t' => qr/this many/,
 	q{SELECT string_agg(name, ',') FROM t} => qr/string_agg/,
 	q{SELECT count(*) FROM t WHERE name::inet IS NULL} => qr/type inet/);
 
