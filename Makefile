@@ -1,7 +1,7 @@
 # gpujoin.  all, install and installcheck are PGXS's; the other targets need no PostgreSQL yet.
 
 root := $(patsubst %/,%,$(dir $(abspath $(firstword $(MAKEFILE_LIST)))))
-SCRIPTED = demo test lint bench
+SCRIPTED = demo test test-upstream lint bench
 
 ifneq ($(filter $(SCRIPTED),$(MAKECMDGOALS)),)
 
