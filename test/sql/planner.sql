@@ -32,7 +32,7 @@ SELECT compare('GpuAgg', format('SELECT at::date, count(*) FROM %s GROUP BY 1', 
 -- Finer groups must be fewer than the rows.
 SELECT gpu_nodes(format('SELECT md5(%s::text), count(*) FROM fact WHERE qty = 1 GROUP BY 1', key)) FROM unnest(ARRAY['day', 'id']) key;
 
-CREATE STATISTICS ON (id + 1) FROM fact;
+CREATE STATISTICS next_id ON (id + 1) FROM fact;
 ANALYZE fact;
 SELECT gpu_nodes('SELECT md5((id + 1)::text), count(*) FROM fact WHERE qty = 1 GROUP BY 1');
 
