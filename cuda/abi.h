@@ -59,7 +59,9 @@ enum GjJoinKind
 #define GJ_JOIN_KEEPS_OUTER(kind)                                                                  \
 	((kind) == GJ_JOIN_LEFT || (kind) == GJ_JOIN_FULL || (kind) == GJ_JOIN_ANTI)
 
-/* An entry of a look-up table over a dictionary: a byte for a boolean, else a word and the value.
+/*
+ * An entry of a look-up table over a dictionary: a byte for a boolean, else a word
+ * and the value.
  */
 enum GjLookupState
 {
@@ -122,8 +124,10 @@ typedef struct GjInterval
 	gj_i32 months;
 } GjInterval;
 
-/* For min and max, an interval is its length in microseconds above two bits that say how it is
- * written. */
+/*
+ * For min and max, an interval is its length in microseconds above two bits that
+ * say how it is written.
+ */
 enum GjIntervalForm
 {
 	GJ_IN_HOURS,

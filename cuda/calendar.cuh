@@ -75,8 +75,10 @@ struct GjCivil
 	gj_i32 day;
 };
 
-/* These two count from March of the year -8000, so that leap days come last and nothing is
- * negative. */
+/*
+ * These two count from March of the year -8000, so that leap days come last and
+ * nothing is negative.
+ */
 #define GJ_BASE_YEAR (-8000)
 #define GJ_DAYS_PER_400_YEARS 146097
 #define GJ_BASE_DATE (60 - 25 * GJ_DAYS_PER_400_YEARS)

@@ -247,8 +247,10 @@ client_add_string(Client *client, const void *data, size_t bytes)
 	client_add_bytes(client, data, bytes);
 }
 
-/* Closes the request that is being made, and sends those that wait unless it is quiet and they are
- * few. */
+/*
+ * Closes the request that is being made, and sends those that wait unless it is
+ * quiet and they are few.
+ */
 static bool
 submit(Client *client, ProtoRequest request, bool quiet)
 {

@@ -92,8 +92,10 @@ output_code(const OutputSpec *output, const char *group)
 	}
 }
 
-/* The common dictionary has more than the text that a group computes, so nothing can be looked up
- * over it. */
+/*
+ * The common dictionary has more than the text that a group computes, so nothing
+ * can be looked up over it.
+ */
 static bool
 is_computed_text(Expr *expr)
 {

@@ -38,7 +38,9 @@ typedef struct KeyLayout
 	int scale; /* if it is a decimal */
 } KeyLayout;
 
-/* What is known of a numeric expression's finite values.  SHAPE_UNKNOWN is larger than any bound.
+/*
+ * What is known of a numeric expression's finite values.  SHAPE_UNKNOWN is larger
+ * than any bound.
  */
 typedef struct Shape
 {

@@ -28,8 +28,10 @@ key_word(const Pipeline *agg, const Expr *expr)
 	return expr == NULL ? word : -1;
 }
 
-/* Grouping by constants gives one group, or none if there are no rows; the set's number serves as
- * its key. */
+/*
+ * Grouping by constants gives one group, or none if there are no rows; the set's
+ * number serves as its key.
+ */
 static bool
 has_set_number(const Pipeline *agg)
 {
@@ -64,8 +66,10 @@ describe_key(const Pipeline *agg, StageGen *stage, Expr *key)
 	return output;
 }
 
-/* How to get one of the aggregate's keys, samples or aggregates from a group.  Without a stage, all
- * but where. */
+/*
+ * How to get one of the aggregate's keys, samples or aggregates from a group.
+ * Without a stage, all but where.
+ */
 OutputSpec
 groups_describe(const Pipeline *agg, StageGen *stage, Expr *expr)
 {

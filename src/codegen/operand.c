@@ -130,8 +130,10 @@ operand_keep(QueryGen *query, List *exprs)
 	return list_length(query->result.exprs) - list_length(exprs);
 }
 
-/* Only what is dear to make is shared, so that a kernel's source does not depend on which constants
- * are equal. */
+/*
+ * Only what is dear to make is shared, so that a kernel's source does not depend
+ * on which constants are equal.
+ */
 static const ArgSpec *
 find_twin(const StageGen *stage, const ArgSpec *arg, const Expr *expr)
 {

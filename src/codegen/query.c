@@ -89,8 +89,10 @@ describe_rows(QueryGen *query, QuerySpec *spec, const Pipeline *top, List *outpu
 	spec->fetches = stage_store(query, fetches, sizeof(FetchSpec), nfetches * sizeof(FetchSpec));
 }
 
-/* To hold groups back on the device takes a second stage, which reads them as it would a
- * subquery's. */
+/*
+ * To hold groups back on the device takes a second stage, which reads them as it
+ * would a subquery's.
+ */
 static StageGen *
 create_group_stages(QueryGen *query, const Pipeline *agg)
 {

@@ -7,8 +7,10 @@
 
 #include "nodes/primnodes.h"
 
-/* The functions to apply, each with any constant that is its second argument.  Empty for a plain
- * column. */
+/*
+ * The functions to apply, each with any constant that is its second argument.
+ * Empty for a plain column.
+ */
 typedef struct Recipe
 {
 	uint32 length;

@@ -202,7 +202,9 @@ kernel_code(StageGen *stage)
 	return code.data;
 }
 
-/* Can the qual rule out partitions that the planner could not, as it is "column op run-time value"?
+/*
+ * Can the qual rule out partitions that the planner could not, as it is "column op
+ * run-time value"?
  */
 static bool
 make_prune(ExprGen *gen, Expr *qual, PruneSpec *prune, Expr **value)

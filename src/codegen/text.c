@@ -25,7 +25,9 @@
 #include "settings.h"
 #include "shared.h"
 
-/* Estimated bytes of a column's distinct values, up to which coding it pays if it is only returned.
+/*
+ * Estimated bytes of a column's distinct values, up to which coding it pays if it
+ * is only returned.
  */
 #define RESULT_DICTIONARY_BYTES (8.0 * 1024 * 1024)
 

@@ -7,8 +7,10 @@
 
 #include "exec/execution.h"
 
-/* Evaluates them the first time, and each time extends the look-up tables to their dictionaries'
- * ends. */
+/*
+ * Evaluates them the first time, and each time extends the look-up tables to their
+ * dictionaries' ends.
+ */
 extern ProtoStatus arguments_prepare(Execution *execution, int number);
 
 /* Adds the stage's words to a request. */

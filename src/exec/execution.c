@@ -134,7 +134,9 @@ evaluate_integers(Execution *execution, int first, int count, int64 *values, boo
 	return true;
 }
 
-/* Runs a stage to the end of some input, and passes the rows or groups that come out to "reader".
+/*
+ * Runs a stage to the end of some input, and passes the rows or groups that come
+ * out to "reader".
  */
 static ProtoStatus
 run(Execution *execution, int stage, ProtoRunKind kind, uint64 arg, int reader)
@@ -288,8 +290,10 @@ close_sink(Execution *execution, int stage)
 	client_post(execution->client, PROTO_SINK_CLOSE);
 }
 
-/* Feeds a stage whose sink is open.  If that turns out too small, forgets the rows counted
- * meanwhile. */
+/*
+ * Feeds a stage whose sink is open.  If that turns out too small, forgets the rows
+ * counted meanwhile.
+ */
 static ProtoStatus
 attempt(Execution *execution, int stage)
 {

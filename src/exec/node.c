@@ -70,7 +70,9 @@ begin_top(GpuState *state, EState *estate)
 	state->statistics.reads = palloc0(spec->stages.count * sizeof(StageReads));
 	adopt_children(state, state);
 
-	/* The subplans that the device reads are the executor's, but are shown and rescanned as inputs.
+	/*
+	 * The subplans that the device reads are the executor's, but are shown and
+	 * rescanned as inputs.
 	 */
 	for (int i = 0; i < spec->stages.count; i++)
 		if (spec_stage(spec, i)->source == SOURCE_SUBPLAN)

@@ -23,7 +23,9 @@
 #include "exec/finish.h"
 #include "exec/regroup.h"
 
-/* A sorted tuple has the scan tuple's columns, the query's keys, and the group's cells as a bytea.
+/*
+ * A sorted tuple has the scan tuple's columns, the query's keys, and the group's
+ * cells as a bytea.
  */
 struct Regroup
 {

@@ -7,8 +7,10 @@
 
 #include "lib/stringinfo.h"
 
-/* "name" is NULL for the session's zone.  False if it is none, or one that the device cannot
- * follow. */
+/*
+ * "name" is NULL for the session's zone.  False if it is none, or one that the
+ * device cannot follow.
+ */
 extern bool zone_write(StringInfo out, const text *name);
 
 #endif

@@ -10,7 +10,9 @@
 
 typedef struct Coder Coder;
 
-/* For values of any type.  The dictionary holds a varlena whole, and other values as their bytes.
+/*
+ * For values of any type.  The dictionary holds a varlena whole, and other values
+ * as their bytes.
  */
 extern Coder *coder_create(Client *client, int dictionary, Oid type);
 

@@ -56,8 +56,10 @@ typedef struct Collector
 	const char *regroup_reason; /* what the device lacks that finer groups make up for */
 } Collector;
 
-/* No key may be without: as a column of the scan tuple, it would replace the kernel argument that
- * it equals. */
+/*
+ * No key may be without: as a column of the scan tuple, it would replace the
+ * kernel argument that it equals.
+ */
 static bool
 has_columns(Expr *key)
 {
@@ -226,8 +228,10 @@ check_grouping(PlannerInfo *root)
 	if (collector.verdict.declined == NULL)
 		collect((Node *) list_make2(root->processed_tlist, query->havingQual), &collector);
 
-	/* Before version 18 the planner drops the sort by a key that WHERE fixes, though some sets make
-	 * it null. */
+	/*
+	 * Before version 18 the planner drops the sort by a key that WHERE fixes,
+	 * though some sets make it null.
+	 */
 	if (agg->sets != NIL && list_length(root->sort_pathkeys) < list_length(query->sortClause))
 		collector.verdict.declined = "grouping sets that are ordered by a constant key";
 	if (collector.regroup_reason != NULL)

@@ -75,8 +75,10 @@ make_timestamp_call(Oid function, List *args)
 								 COERCE_EXPLICIT_CALL);
 }
 
-/* to_char(time, 'YYYY-MM') is the same for all of a month on the clock, and any time in it gives
- * it. */
+/*
+ * to_char(time, 'YYYY-MM') is the same for all of a month on the clock, and any
+ * time in it gives it.
+ */
 static bool
 try_format(Search *search, Expr *expr)
 {

@@ -181,7 +181,9 @@ try_join(Pipeline join, const JoinPathExtraData *extra)
 		notes->rel.best = memcpy(palloc(sizeof(join)), &join, sizeof(join));
 }
 
-/* A later join may compare with a semi-join's right side, of which a right semi-join keeps no row.
+/*
+ * A later join may compare with a semi-join's right side, of which a right semi-
+ * join keeps no row.
  */
 static bool
 returns_columns_of(PlannerInfo *root, const RelOptInfo *joinrel, const RelOptInfo *side)
@@ -197,8 +199,10 @@ join_consider(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *outer, RelOptI
 		.kind = PIPELINE_JOIN, .root = root, .rel = joinrel, .target = joinrel->reltarget->exprs};
 	enum GjJoinKind mirrored = GJ_JOIN_INNER;
 
-	/* Inner and full joins are shown both ways round.  The others are turned here, on every version
-	 * alike. */
+	/*
+	 * Inner and full joins are shown both ways round.  The others are turned here,
+	 * on every version alike.
+	 */
 	switch (type)
 	{
 		case JOIN_INNER:

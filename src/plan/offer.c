@@ -117,8 +117,10 @@ create_path(Pipeline *pipeline, List *outputs, Path *fallback, Cost row_cost)
 	path->total_cost = path->startup_cost + returned * (settings.tuple_cost / 2 + row_cost) +
 					   cpu_quals_cost(pipeline, fallback);
 
-	/* An aggregate's fallback returns the finished select list, and nothing else can be made from
-	 * that. */
+	/*
+	 * An aggregate's fallback returns the finished select list, and nothing else
+	 * can be made from that.
+	 */
 	gpu->custom.flags = pipeline->kind == PIPELINE_AGG ? 0 : CUSTOMPATH_SUPPORT_PROJECTION;
 	gpu->custom.methods = &path_methods;
 	gpu->pipeline = pipeline;
@@ -154,8 +156,10 @@ find_outputs(const Pipeline *pipeline, List **outputs)
 	return true;
 }
 
-/* A GPU path that returns the same rows as "native", or at the top all that matter; NULL if none
- * pays. */
+/*
+ * A GPU path that returns the same rows as "native", or at the top all that
+ * matter; NULL if none pays.
+ */
 static Path *
 rows_path(PlannerInfo *root, RelOptInfo *rel, Path *native, bool is_top)
 {
@@ -286,8 +290,10 @@ offer_groups(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, List *ha
 	if (native == NULL || (!settings.force && native->total_cost <= settings.setup_cost))
 		return;
 
-	/* By now the planner has replaced the input's columns with what the grouping computes from
-	 * them. */
+	/*
+	 * By now the planner has replaced the input's columns with what the grouping
+	 * computes from them.
+	 */
 	planning_notes(input)->rel.columns =
 		pull_var_clause((Node *) input->reltarget->exprs, PVC_INCLUDE_PLACEHOLDERS);
 	if (!aggregate_is_possible(root, input))

@@ -154,8 +154,10 @@ after_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *r
 		!settings.force)
 		return;
 
-	/* The planner makes a partitioned table's paths anew from its partitions', so those get the
-	 * offer. */
+	/*
+	 * The planner makes a partitioned table's paths anew from its partitions', so
+	 * those get the offer.
+	 */
 	whole = root->simple_rel_array[bms_singleton_member(root->all_baserels)];
 	if (!aggregate_is_possible(root, whole))
 		offer_rows(root, rel);

@@ -85,8 +85,10 @@ is_computed_below(const Pipeline *pipeline, const PlaceHolderInfo *info)
 			bms_is_subset(info->ph_eval_at, pipeline->inner->rel->relids));
 }
 
-/* Can the pipeline supply all of its target?  A column of any type will do, but it must compute
- * placeholders. */
+/*
+ * Can the pipeline supply all of its target?  A column of any type will do, but it
+ * must compute placeholders.
+ */
 bool
 quals_check_target(Pipeline *pipeline, Verdict *total)
 {

@@ -45,8 +45,10 @@ estimate_count(Expr *count, double unknown)
 	return constant->constisnull ? 0 : (double) DatumGetInt64(constant->constvalue);
 }
 
-/* "top" makes all of the query's FROM clause, a partition of it, or its groups.  NULL if it may
- * not. */
+/*
+ * "top" makes all of the query's FROM clause, a partition of it, or its groups.
+ * NULL if it may not.
+ */
 Ranking *
 ranking_find(const Pipeline *top)
 {

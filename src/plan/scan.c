@@ -262,7 +262,9 @@ scan_as_input(PlannerInfo *root, RelOptInfo *rel)
 	if (notes->rel.input != NULL || path == NULL || path->param_info != NULL)
 		return notes->rel.input;
 
-	/* What only has conditions left for the CPU will be run by a GPU node of its own, if that pays.
+	/*
+	 * What only has conditions left for the CPU will be run by a GPU node of its
+	 * own, if that pays.
 	 */
 	cost = path->total_cost;
 	if (best != NULL)

@@ -10,7 +10,9 @@
 
 #include "sink.h"
 
-/* A table that is too small fills quickly, and one that is too large takes long to clear and read.
+/*
+ * A table that is too small fills quickly, and one that is too large takes long to
+ * clear and read.
  */
 #define MIN_ENTRIES 1024
 #define MAX_FIRST_ENTRIES 1000000

@@ -33,7 +33,9 @@ set_args(Stage *stage, const uint64_t *args, GjStage *params)
 	return ok;
 }
 
-/* Gives a join a queue if it has a long match list.  Without room for one, threads walk the lists.
+/*
+ * Gives a join a queue if it has a long match list.  Without room for one, threads
+ * walk the lists.
  */
 static void
 offer_queue(const Query *query, Stage *stage, uint32_t join)
