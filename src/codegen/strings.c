@@ -9,7 +9,6 @@
 
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 
@@ -17,6 +16,9 @@
 
 /* The backend fills a look-up table this large in the time that a kernel takes to start and end. */
 #define MAX_LOOKUP_ENTRIES 2000
+
+/* Each call is a loop of its own, and many take long to compile. */
+#define MAX_NESTING 8
 
 static bool
 is_text(const Expr *expr)
@@ -39,31 +41,30 @@ find_function(Oid oid, const Expr *call)
 	return function;
 }
 
-static bool call_works_on_bytes(const ExprGen *gen, const Expr *call, bool *pays);
+static bool call_works_on_bytes(const ExprGen *gen, const Expr *call, int depth, bool *pays);
 
 /* Sets *pays if it reads a column that is, or may be, too large for a look-up table. */
 static bool
-has_bytes(const ExprGen *gen, Expr *text, bool *pays)
+has_bytes(const ExprGen *gen, Expr *text, int depth, bool *pays)
 {
 	text = text_strip(text);
 	if (recipe_find(text, NULL) == NULL)
-		return operand_is_evaluable(gen, text) || call_works_on_bytes(gen, text, pays);
+		return operand_is_evaluable(gen, text) || call_works_on_bytes(gen, text, depth + 1, pays);
 	*pays |= !IsA(text, Var) || text_estimate_entries(gen->root, text) > MAX_LOOKUP_ENTRIES;
 	return is_text(text);
 }
 
 static bool
-call_works_on_bytes(const ExprGen *gen, const Expr *call, bool *pays)
+call_works_on_bytes(const ExprGen *gen, const Expr *call, int depth, bool *pays)
 {
 	List *args;
 	Oid function = functions_called(call, &args);
 	ListCell *cell;
 
-	check_stack_depth();
-	if (find_function(function, call) == NULL)
+	if (depth > MAX_NESTING || find_function(function, call) == NULL)
 		return false;
 	foreach(cell, args)
-		if (is_text(lfirst(cell)) && !has_bytes(gen, lfirst(cell), pays))
+		if (is_text(lfirst(cell)) && !has_bytes(gen, lfirst(cell), depth, pays))
 			return false;
 	return true;
 }
@@ -120,7 +121,7 @@ try_list(ExprGen *gen, ScalarArrayOpExpr *list)
 	function = find_function(list->opfuncid, &list->xpr);
 	if (function == NULL ||
 		!(function->traits & (list->useOr ? FUNCTION_EQUALITY : FUNCTION_INEQUALITY)) ||
-		!has_bytes(gen, linitial(list->args), &pays) || !pays ||
+		!has_bytes(gen, linitial(list->args), 0, &pays) || !pays ||
 		!operand_is_evaluable(gen, lsecond(list->args)))
 		return NULL;
 	value = operand_bytes(gen, function, linitial(list->args));
@@ -140,7 +141,7 @@ strings_try(ExprGen *gen, Expr *expr)
 
 	if (IsA(expr, ScalarArrayOpExpr))
 		return try_list(gen, (ScalarArrayOpExpr *) expr);
-	return !is_text(expr) && call_works_on_bytes(gen, expr, &pays) && pays
+	return !is_text(expr) && call_works_on_bytes(gen, expr, 0, &pays) && pays
 			   ? call_on_bytes(gen, expr)
 			   : NULL;
 }
@@ -160,5 +161,5 @@ strings_is_short(PlannerInfo *root, Expr *expr)
 		   DatumGetInt32(count->constvalue) >= 0 &&
 		   DatumGetInt32(count->constvalue) <=
 			   GJ_SHORT_TEXT_BYTES / pg_database_encoding_max_length() &&
-		   call_works_on_bytes(&(ExprGen){.root = root}, text_strip(expr), &pays) && pays;
+		   call_works_on_bytes(&(ExprGen){.root = root}, text_strip(expr), 0, &pays) && pays;
 }

@@ -18,11 +18,15 @@
 #include "codegen/functions.h"
 #include "plan/planning.h"
 
+/* Each level checks all that lies below it once more. */
+#define MAX_DEPTH 10
+
 typedef struct Search
 {
 	PlannerInfo *root;
 	List *keys;
 	List *samples;
+	int depth;
 } Search;
 
 /* From the coarsest to the finest. */
@@ -111,6 +115,7 @@ has_no_keys(Node *node, void *context)
 {
 	Search *search = context;
 	List *columns = pull_var_clause(node, PVC_INCLUDE_PLACEHOLDERS);
+	bool none;
 
 	if (columns == NIL)
 		return false;
@@ -122,19 +127,21 @@ has_no_keys(Node *node, void *context)
 		return false;
 	}
 
-	switch (nodeTag(node))
+	if (IsA(node, Var) || IsA(node, PlaceHolderVar))
+		return true;
+	switch (search->depth < MAX_DEPTH ? nodeTag(node) : T_Invalid)
 	{
-		case T_Var:
-		case T_PlaceHolderVar:
-			return true;
 		case T_FuncExpr:
 		case T_OpExpr:
 		case T_RelabelType:
 		case T_CoerceViaIO:
 		case T_CoalesceExpr:
 		case T_BoolExpr:
-			return !try_format(search, (Expr *) node) &&
+			search->depth++;
+			none = !try_format(search, (Expr *) node) &&
 				   expression_tree_walker(node, has_no_keys, context);
+			search->depth--;
+			return none;
 		default:
 			/* The parts of others may not stand alone. */
 			return has_no_keys((Node *) columns, context);

@@ -35,6 +35,10 @@ FROM unnest(ARRAY[5000, 0]) below;
 SELECT compare('GpuScan', format('SELECT shop, max(%s) FROM sale WHERE id > 5 GROUP BY 1', e))
 FROM unnest(ARRAY[$$(SELECT 'x'::text)$$, '(SELECT max(price) FROM sale) / 3', 'current_date::text']) e;
 
+-- Deep within a key, the search goes straight to its columns.
+SELECT node -> 'Group Key' ->> 0 ~ '^(sale\.)?shop$'
+FROM plan_nodes('SELECT count(*) FROM sale GROUP BY ' || repeat('abs(', 300) || 'shop' || repeat(')', 300)) WHERE kind = 'GpuAgg';
+
 -- The function sees NULL, and only the values of rows that pass.
 \set bands 'SELECT band(shop), count(*), avg(price) FROM sale WHERE shop IS DISTINCT FROM %s GROUP BY 1'
 SELECT compare('GpuAgg', format(:'bands', 13));

@@ -47,3 +47,8 @@ SELECT compare('GpuJoin', 'SELECT p.id, p.code, v.code FROM page p JOIN visit v 
 SELECT compare('GpuScan', :'query');
 UPDATE page SET url = CASE WHEN url LIKE 'shö%' THEN 'gone' ELSE repeat('ö', 3000) || '語/2' END WHERE id < 30;
 SELECT compare('GpuScan', :'query');
+
+-- Calls that are nested deeply become one look-up.
+SELECT depth, bool_or(line LIKE '%gj\_text(%') FROM unnest(ARRAY[3, 300]) depth,
+    explain_lines('SELECT id FROM page WHERE ' || repeat('left(', depth) || 'url' || repeat(', 9)', depth) || $$ = 'a'$$, 'VERBOSE') line
+GROUP BY 1 ORDER BY 1;
