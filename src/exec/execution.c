@@ -52,6 +52,15 @@ clock_ms(void)
 }
 
 static ProtoStatus
+keep_rows(Execution *execution, const SpoolChunk *chunk)
+{
+	execution->has_rows = true;
+	if (!spool_add(execution->spool, chunk))
+		return client_fail(execution->client, "the result would exceed temp_file_limit");
+	return PROTO_OK;
+}
+
+static ProtoStatus
 fetch_rows(Execution *execution, uint64 nrows)
 {
 	const QuerySpec *spec = execution->spec;
@@ -82,10 +91,8 @@ fetch_rows(Execution *execution, uint64 nrows)
 		chunk.nrows = client_take_one(client, ProtoFetched)->nrows;
 		chunk.string_bytes = client->reply.len - client->reply.cursor;
 		chunk.strings = client_take(client, chunk.string_bytes);
-		if (!spool_add(execution->spool, &chunk))
-			status = client_fail(client, "the result would exceed temp_file_limit");
+		status = keep_rows(execution, &chunk);
 		fetch.first_row += chunk.nrows;
-		execution->has_rows = true;
 	}
 	pfree(coded);
 	bms_free(cells);
@@ -459,8 +466,8 @@ add_empty_groups(Execution *execution)
 						.cells = spec_items(spec, spec->empty_groups, uint32),
 						.strings = ""};
 
-	if (chunk.nrows > 0 && !spool_add(execution->spool, &chunk))
-		client_fail(execution->client, "the result would exceed temp_file_limit");
+	if (chunk.nrows > 0)
+		keep_rows(execution, &chunk);
 }
 
 static void

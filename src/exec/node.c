@@ -102,20 +102,24 @@ begin(CustomScanState *node, EState *estate, int eflags)
 }
 
 static void
-rewind_result(GpuState *state)
+drop_regroup(GpuState *state)
 {
 	if (state->regroup != NULL)
 		regroup_end(state->regroup);
 	state->regroup = NULL;
+}
+
+static void
+rewind_result(GpuState *state)
+{
+	drop_regroup(state);
 	spool_rewind(state->spool);
 }
 
 static void
 drop_result(GpuState *state)
 {
-	if (state->regroup != NULL)
-		regroup_end(state->regroup);
-	state->regroup = NULL;
+	drop_regroup(state);
 	if (state->spool != NULL)
 		spool_destroy(state->spool);
 	state->spool = NULL;
@@ -241,7 +245,7 @@ project(GpuState *state)
 	return projection != NULL ? ExecProject(projection) : state->custom.ss.ss_ScanTupleSlot;
 }
 
-/* These three fill the scan tuple, in per-tuple memory, or return false at the end. */
+/* These fill the scan tuple, in per-tuple memory, or return false at the end. */
 static bool
 read_spooled(GpuState *state)
 {

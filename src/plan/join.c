@@ -182,8 +182,8 @@ try_join(Pipeline join, const JoinPathExtraData *extra)
 }
 
 /*
- * A later join may compare with a semi-join's right side, of which a right semi-
- * join keeps no row.
+ * A later join may compare with a semi-join's right side, of which a right
+ * semi-join keeps no row.
  */
 static bool
 returns_columns_of(PlannerInfo *root, const RelOptInfo *joinrel, const RelOptInfo *side)
