@@ -12,7 +12,7 @@ _Static_assert(sizeof(GjStage) + sizeof(gj_u64) <= 4096, "a launch carries at mo
 static uint32_t
 choose_load_width(const Query *query, const Stage *stage, int child_join)
 {
-	bool has_loads = child_join == PROGRAM_NO_CHILD
+	bool has_loads = child_join == MODULE_NO_CHILD
 						 ? stage->shape.ncolumns > 0
 						 : query->stages[stage->shape.joins[child_join].stage].shape.nkeys == 0;
 	bool only_groups = stage->shape.sink == PROTO_SINK_GROUPS && stage->shape.nkeys > 0 &&

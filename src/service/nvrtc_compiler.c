@@ -55,8 +55,7 @@ static struct
 	LINKER_FUNCTIONS(LIBRARY_POINTER)
 } linker;
 
-/* From 12.9 on, NVRTC would keep a second copy of what code_store.c does, in the user's home
- * directory. */
+/* From 12.9 on, NVRTC would keep a cache of its own, in the user's home directory. */
 #if CUDA_VERSION < 12090
 #define LANGUAGE_OPTIONS "-std=c++17", "-default-device", "-device-int128"
 #else

@@ -9,13 +9,10 @@
 #include "program.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 #include <time.h>
 
-#include "code_store.h"
-#include "embedded.h"
 #include "message.h"
 
 #define MAX_PROGRAMS 512
@@ -45,58 +42,7 @@ static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
 static TAILQ_HEAD(ProgramList, Program) programs = TAILQ_HEAD_INITIALIZER(programs);
 static int nprograms;
 
-static sem_t compilers;
 static Program *common;
-
-static void
-write_source(const Program *program, Buffer *source)
-{
-	/* The comment makes the source a complete key for the store. */
-	buffer_printf(source, "// %s%s\n#define GJ_LOAD_WIDTH %u\n", device_info.compiler,
-				  program->variant.fast_math ? " fast" : "", program->variant.load_width);
-	if (program->pipeline.length == 0)
-		buffer_printf(source, "%s", embedded_common_kernels);
-	else if (program->variant.child_join == PROGRAM_NO_CHILD)
-		buffer_printf(source, "%s", embedded_pipeline_library);
-	else
-		buffer_printf(source, "#define GJ_CHILD_JOIN %d\n%s%s", program->variant.child_join,
-					  embedded_pipeline_library, embedded_fanout_library);
-	buffer_printf(source, "#line 1 \"generated\"\n%.*s", (int) program->pipeline.length,
-				  program->pipeline.length > 0 ? program->pipeline.data : "");
-}
-
-static void *
-build_module(Program *program)
-{
-	Buffer text = {0};
-	Buffer image = {0};
-	void *module = NULL;
-
-	write_source(program, &text);
-	if (code_store_get(buffer_bytes(&text), &image))
-		module = device->load(buffer_bytes(&image));
-	if (module == NULL)
-	{
-		DeviceSource source = {text.data, program->variant.fast_math,
-							   program->variant.child_join != PROGRAM_NO_CHILD};
-		uint64_t start;
-
-		image.length = 0;
-		while (sem_wait(&compilers) != 0)
-			continue;
-		start = base_clock_ns();
-		if (device->compile(&source, &image))
-			module = device->load(buffer_bytes(&image));
-		program->compile_ns = base_clock_ns() - start;
-		sem_post(&compilers);
-		if (module != NULL)
-			code_store_put(buffer_bytes(&text), buffer_bytes(&image));
-		program->compiled = true;
-	}
-	buffer_free(&text);
-	buffer_free(&image);
-	return module;
-}
 
 /* A driver may load a kernel only when it is first asked for, and fail then. */
 static void *
@@ -128,12 +74,15 @@ finish(Program *program, void *module)
 }
 
 static void *
-compile_main(void *program)
+compile_main(void *argument)
 {
+	Program *program = argument;
 	void *module;
 
 	device->enter_thread();
-	module = start_tuning(program, build_module(program));
+	module = module_build(buffer_bytes(&program->pipeline), program->variant, &program->compile_ns);
+	program->compiled = program->compile_ns > 0;
+	module = start_tuning(program, module);
 	pthread_mutex_lock(&lock);
 	finish(program, module);
 	pthread_mutex_unlock(&lock);
@@ -261,7 +210,7 @@ program_prepare(Program *program, const _Atomic bool *cancelled, const char *ker
 const char *
 program_main_kernel(const Program *program)
 {
-	return program->variant.child_join == PROGRAM_NO_CHILD ? "gj_scan" : "gj_child";
+	return program->variant.child_join == MODULE_NO_CHILD ? "gj_scan" : "gj_child";
 }
 
 Tuning
@@ -308,7 +257,7 @@ describe(const Program *program, Buffer *reply)
 	resources = device->describe(&launch);
 	*message_add_one(reply, ProtoKernel) = (ProtoKernel){
 		.chosen = program_launched(program, &launch),
-		.is_child = program->variant.child_join != PROGRAM_NO_CHILD,
+		.is_child = program->variant.child_join != MODULE_NO_CHILD,
 		.fast_math = program->variant.fast_math,
 		.tuned = tuning_is_settled(latest),
 		.registers = resources.registers,
@@ -373,8 +322,8 @@ program_claim_compile(Program *program)
 void
 program_start(void)
 {
-	sem_init(&compilers, 0, base_cores());
-	common = program_acquire((Bytes){0}, (Variant){false, 4, PROGRAM_NO_CHILD});
+	module_start();
+	common = program_acquire((Bytes){0}, (Variant){false, 4, MODULE_NO_CHILD});
 }
 
 Program *

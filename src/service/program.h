@@ -6,21 +6,11 @@
 #define GPUJOIN_SERVICE_PROGRAM_H
 
 #include "device.h"
+#include "module.h"
 #include "protocol/protocol.h"
 #include "tuning.h"
 
 typedef struct Program Program;
-
-/* In place of a join's number: the program with the stage's own kernels. */
-#define PROGRAM_NO_CHILD (-1)
-
-/* What else, besides the generated source, makes a program. */
-typedef struct Variant
-{
-	bool fast_math;
-	uint32_t load_width;
-	int child_join;
-} Variant;
 
 /* Starts to compile the kernels that serve every query. */
 extern void program_start(void);

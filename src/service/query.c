@@ -50,7 +50,7 @@ read_stages(Query *query, Bytes *request, uint32_t count)
 		}
 		stage->buffers = base_zalloc(shape->nargs * sizeof(ArgBuffer));
 		stage->program =
-			program_acquire(stage->source, launch_variant(query, stage, PROGRAM_NO_CHILD));
+			program_acquire(stage->source, launch_variant(query, stage, MODULE_NO_CHILD));
 	}
 	return true;
 }
