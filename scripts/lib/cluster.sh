@@ -107,7 +107,7 @@ choose_device() {
 	export DEVICE
 }
 
-# Makes starts and compiles cheap: CUDA's usual number of work queues, and bin/c++ for the host device.
+# Makes starts and compiles cheap: CUDA's usual number of work queues, and the programs in bin/.
 prepare_for_tests() {
 	export CUDA_DEVICE_MAX_CONNECTIONS=8
 	export OBJECT_CACHE=${OBJECT_CACHE:-$SANDBOX/objects} PATH=$SANDBOX/quick:$PATH

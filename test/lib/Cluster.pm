@@ -52,7 +52,8 @@ sub new
 {
 	my ($class, @lines) = @_;
 	my $self = $class->_allocate;
-	run("initdb -N -A trust -U postgres -E UTF8 --locale=C -D '$self->{data}' >/dev/null");
+	local $ENV{PGDATA} = $self->{data};
+	run('initdb -N -A trust -U postgres -E UTF8 --locale=C >/dev/null');
 	$self->configure(
 		"listen_addresses = ''", "unix_socket_directories = '$self->{dir}'",
 		'fsync = off', 'autovacuum = off', 'jit = off',
