@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from ..harness.errors import BenchError
 from ..harness.gpujoin import Gpujoin
@@ -56,24 +56,20 @@ def _wait_until_free(admin: Gpujoin) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
+def _query(phase: str, way: str) -> str:
+    if phase == "compiling":  # a new shape for each way
+        sums = ", ".join(f"stddev(i / {n}.5)" for n in range(2 + list(WAYS).index(way)))
+        return f"SELECT {sums} FROM generate_series(1, 9) i"
+    return QUERIES["q2.1"] if phase == "loading" else ENDLESS
+
+
 def _interrupt(workload: Workload, admin: Gpujoin, phase: str, way: str, row: Row) -> None:
     if phase == "loading":
         admin.evict(TABLES)
-        with _running(workload, admin, QUERIES["q2.1"], way, row):
-            pass
-    elif phase == "compiling":
-        sums = ", ".join(f"stddev(i / {n}.5)" for n in range(2 + list(WAYS).index(way)))
-        with _running(workload, admin, f"SELECT {sums} FROM generate_series(1, 9) i", way, row):
-            pass
-    elif phase == "queued":
-        with (
-            _running(workload, admin, ENDLESS, "cancel", {}),
-            _running(workload, admin, ENDLESS, way, row),
-        ):
-            pass
-    else:
-        with _running(workload, admin, ENDLESS, way, row):
-            pass
+    ahead = _running(workload, admin, ENDLESS, "cancel", {}) if phase == "queued" else nullcontext()
+    with ahead, _running(workload, admin, _query(phase, way), way, row):
+        pass
+    if phase == "joining":
         row["ms"] = float(row["ms"]) + _wait_until_free(admin)
 
 

@@ -23,8 +23,7 @@ typedef enum NodePrivate
 	NODE_SHOWN,		/* for each label, a List of expressions with the planner's varnos */
 	NODE_SPEC,		/* only on a top node: a Const that holds the QuerySpec */
 	NODE_DECLINED,	/* only on a top node: a String, empty unless the spec cannot be run */
-	NODE_FUNCTIONS, /* only on a top node: OIDs, among them all that the device or the loader calls
-					 */
+	NODE_FUNCTIONS, /* only on a top node: OIDs, with all that the device or the loader calls */
 } NodePrivate;
 
 #define node_private(scan, entry) list_nth((scan)->custom_private, entry)

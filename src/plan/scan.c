@@ -252,8 +252,7 @@ scan_best(PlannerInfo *root, RelOptInfo *rel)
 	return notes->rel.best;
 }
 
-/* To pass a row to or from the device.  Wide ones are mostly text, which goes through dictionaries.
- */
+/* To pass a row to or from the device.  Wide ones are mostly text, which needs dictionaries. */
 Cost
 scan_row_cost(const PathTarget *target)
 {
