@@ -125,14 +125,23 @@ static void
 find_range(const BatchColumn *column, ProtoColumnPiece *piece)
 {
 	const int64 *words = column->words;
-	bool has_gaps = column->has_gaps;
+	uint32 paired = column->has_gaps ? 0 : piece->nrows & ~1u;
 	int64 least = PG_INT64_MAX;
 	int64 most = PG_INT64_MIN;
 	uint64 spread;
 
-	for (uint32 row = 0; row < piece->nrows; row++)
+	/* In pairs where possible, since each comparison with the range waits for the one before. */
+	for (size_t row = 0; row < paired; row += 2)
 	{
-		if (unlikely(has_gaps) && is_gap(column, row))
+		int64 lesser = Min(words[row], words[row + 1]);
+		int64 greater = Max(words[row], words[row + 1]);
+
+		least = Min(least, lesser);
+		most = Max(most, greater);
+	}
+	for (uint32 row = paired; row < piece->nrows; row++)
+	{
+		if (is_gap(column, row))
 			continue;
 		least = Min(least, words[row]);
 		most = Max(most, words[row]);

@@ -6,7 +6,8 @@
  * A page is read one attribute at a time, in tight loops whose cache misses
  * overlap.  If its tuples have no nulls, fixed-width attributes between two
  * variable ones mostly lie at known distances, and those that nobody wants cost
- * nothing.  Other pages are walked in full.
+ * nothing.  Other pages are walked in full.  Between the loops, the next page
+ * is fetched into the processor's cache.
  */
 #include "postgres.h"
 
@@ -15,7 +16,11 @@
 #include "catalog/pg_type.h"
 
 #include "compat/compat.h"
+#include "load/buffers.h"
 #include "load/decoder.h"
+
+/* With fewer tuples on a page, most of its cache lines are never read. */
+#define DENSE_PAGE_TUPLES (BLCKSZ / 256)
 
 /* How an attribute's bytes become a word. */
 typedef enum Reading
@@ -164,6 +169,25 @@ decoder_prepare(Decoder *decoder)
 	find_shortcut(decoder);
 }
 
+/* The next page is fetched in shares, since too many lines under way stall a processor. */
+typedef struct Lookahead
+{
+	const char *page;
+	int fetched;
+	int share;
+} Lookahead;
+
+static void
+look_ahead(Lookahead *ahead)
+{
+	int end = Min(ahead->fetched + ahead->share, BLCKSZ);
+	int offset = ahead->fetched;
+
+	for (; offset < end; offset += BUFFERS_CACHE_LINE)
+		__builtin_prefetch(ahead->page + offset);
+	ahead->fetched = offset;
+}
+
 /* Tuples of one page that are read side by side. */
 typedef struct Cursors
 {
@@ -180,11 +204,11 @@ align(const char *at, uintptr_t mask)
 }
 
 #define READ_FIXED(Type)                                                                           \
-	for (int i = 0; i < cursors->count; i++)                                                       \
+	for (int i = 0; i < count; i++)                                                                \
 	{                                                                                              \
 		const char *value = align(cursors->at[i] + skip, mask);                                    \
                                                                                                    \
-		step->column->words[cursors->row[i]] = *(const Type *) value;                              \
+		words[cursors->row[i]] = *(const Type *) value;                                            \
 		cursors->at[i] = value + sizeof(Type);                                                     \
 	}
 
@@ -216,6 +240,8 @@ take_step(const Step *step, Cursors *restrict cursors)
 {
 	uintptr_t mask = step->align_mask;
 	uint32 skip = step->skip;
+	int count = cursors->count;
+	int64 *words = step->column != NULL ? step->column->words : NULL;
 
 	if (step->length < 0)
 		read_varlenas(step, cursors);
@@ -230,7 +256,7 @@ take_step(const Step *step, Cursors *restrict cursors)
 	else if (step->reading == READ_BOOL)
 		READ_FIXED(bool)
 	else
-		for (int i = 0; i < cursors->count; i++)
+		for (int i = 0; i < count; i++)
 		{
 			const char *value = align(cursors->at[i] + skip, mask);
 
@@ -242,7 +268,8 @@ take_step(const Step *step, Cursors *restrict cursors)
 
 /* For tuples that lack some of the attributes: each step takes only those that have it. */
 static void
-decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *all)
+decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *all,
+			   Lookahead *ahead)
 {
 	int places[MaxHeapTuplesPerPage];
 	Cursors present;
@@ -267,6 +294,7 @@ decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *a
 				put(step, all->row[i], step->missing, stored || step->missing_is_null);
 		}
 		present.count = count;
+		look_ahead(ahead);
 		take_step(step, &present);
 		for (int i = 0; i < count; i++)
 			all->at[places[i]] = present.at[i];
@@ -274,12 +302,17 @@ decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *a
 }
 
 static void
-decode_attributes(const Decoder *decoder, Page page, const OffsetNumber *offsets, int count)
+decode_attributes(const Decoder *decoder, Page page, const OffsetNumber *offsets, int count,
+				  Page next)
 {
+	Lookahead ahead = {.page = next};
 	HeapTupleHeader tuples[MaxHeapTuplesPerPage];
 	Cursors cursors;
 	bool complete = true;
 
+	if (next != NULL && count >= DENSE_PAGE_TUPLES)
+		ahead.share = BLCKSZ / (decoder->nshortcut + 1) + 1;
+	look_ahead(&ahead);
 	cursors.count = count;
 	for (int i = 0; i < count; i++)
 	{
@@ -290,20 +323,23 @@ decode_attributes(const Decoder *decoder, Page page, const OffsetNumber *offsets
 					((int) HeapTupleHeaderGetNatts(tuples[i]) >= decoder->nattributes);
 	}
 	if (!complete)
-		decode_in_full(decoder, tuples, &cursors);
+		decode_in_full(decoder, tuples, &cursors, &ahead);
 	for (int i = 0; complete && i < decoder->nshortcut; i++)
+	{
+		look_ahead(&ahead);
 		take_step(&decoder->shortcut[i], &cursors);
+	}
 }
 
 void
 decoder_add_tuples(Decoder *decoder, Page page, BlockNumber block, const OffsetNumber *offsets,
-				   int count)
+				   int count, Page next)
 {
 	uint32 first = decoder->batch->nrows;
 
 	batch_reserve(decoder->batch, count);
 	if (decoder->nattributes > 0)
-		decode_attributes(decoder, page, offsets, count);
+		decode_attributes(decoder, page, offsets, count, next);
 	for (int i = 0; i < count && decoder->tid != NULL; i++)
 		decoder->tid->words[first + i] = (int64) block << SPEC_TID_OFFSET_BITS | offsets[i];
 	for (int i = 0; i < count && decoder->table != NULL; i++)

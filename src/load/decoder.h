@@ -18,8 +18,11 @@ extern Decoder *decoder_create(Relation relation, const ColumnSpec *columns, Bat
 /* To be called when the batch's wanted columns have changed. */
 extern void decoder_prepare(Decoder *decoder);
 
-/* Adds those tuples of a page to the batch.  The page must be pinned, and need not be locked. */
+/*
+ * Adds those tuples of a page to the batch.  The page must be pinned, and need not be locked.
+ * "next" is the page that will follow, if any.
+ */
 extern void decoder_add_tuples(Decoder *decoder, Page page, BlockNumber block,
-							   const OffsetNumber *offsets, int count);
+							   const OffsetNumber *offsets, int count, Page next);
 
 #endif

@@ -10,19 +10,17 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
-#include "miscadmin.h"
 #include "storage/predicate.h"
 
 #include "compat/compat.h"
+#include "load/buffers.h"
 #include "load/decoder.h"
 #include "load/loader.h"
 #include "progress.h"
 
-/* How many pages ahead a comparison of LSNs starts to fetch from memory. */
+/* How many pages ahead of its work a task starts to fetch their buffers' headers from memory. */
 #define VERIFY_LOOKAHEAD 16
-
-#define CACHE_LINE_BYTES 64
-#define PREFETCHED_BYTES 384
+#define DECODE_LOOKAHEAD 2
 
 struct Loader
 {
@@ -52,20 +50,6 @@ loader_create(Client *client, Relation relation, Snapshot snapshot, const Column
 						   ? GetAccessStrategy(BAS_BULKREAD)
 						   : NULL;
 	return loader;
-}
-
-/* Also starts to fetch the page's item pointers into the processor's cache. */
-static Buffer
-pin_page(const Loader *loader, BlockNumber block)
-{
-	Buffer buffer;
-
-	CHECK_FOR_INTERRUPTS();
-	buffer =
-		ReadBufferExtended(loader->relation, MAIN_FORKNUM, block, RBM_NORMAL, loader->strategy);
-	for (size_t offset = 0; offset < PREFETCHED_BYTES; offset += CACHE_LINE_BYTES)
-		__builtin_prefetch(BufferGetPage(buffer) + offset);
-	return buffer;
 }
 
 /* The commonest answer of HeapTupleSatisfiesVisibility(), without the call. */
@@ -101,7 +85,7 @@ pick_tuples(const Loader *loader, Buffer buffer, BlockNumber block, OffsetNumber
 		if (!ItemIdIsNormal(item))
 			continue;
 		tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
-		__builtin_prefetch((char *) tuple.t_data + CACHE_LINE_BYTES);
+		__builtin_prefetch((char *) tuple.t_data + BUFFERS_CACHE_LINE);
 		if (!serializable && (all_visible || is_long_committed(tuple.t_data, loader->snapshot)))
 		{
 			offsets[count++] = offset;
@@ -123,7 +107,7 @@ pick_tuples(const Loader *loader, Buffer buffer, BlockNumber block, OffsetNumber
 }
 
 static void
-decode_page(Loader *loader, ProtoTaskKind kind, ProtoPage *page, Buffer buffer)
+decode_page(Loader *loader, ProtoTaskKind kind, ProtoPage *page, Buffer buffer, Buffer next)
 {
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
 	bool sees_all;
@@ -148,7 +132,8 @@ decode_page(Loader *loader, ProtoTaskKind kind, ProtoPage *page, Buffer buffer)
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 
 	if (page->good)
-		decoder_add_tuples(loader->decoder, BufferGetPage(buffer), page->block, offsets, count);
+		decoder_add_tuples(loader->decoder, BufferGetPage(buffer), page->block, offsets, count,
+						   BufferIsValid(next) ? BufferGetPage(next) : NULL);
 	ReleaseBuffer(buffer);
 }
 
@@ -163,6 +148,15 @@ skip_rows(Batch *batch, uint32 count)
 	batch->nrows += count;
 }
 
+/* Pages that were read in order mostly lie in consecutive buffers. */
+static Buffer
+pin_after(const Loader *loader, ProtoPage *page, const ProtoPage *previous, Buffer previous_buffer)
+{
+	if (!BufferIsValid(page->buffer) && page->block == previous->block + 1)
+		page->buffer = previous_buffer + 1;
+	return buffers_pin(loader->relation, page, loader->strategy);
+}
+
 /* Each page is pinned one turn ahead, so that it is on its way while the one before is read. */
 static void
 decode_pages(Loader *loader, ProtoTaskKind kind, ProtoPage *pages, uint32 npages)
@@ -173,47 +167,18 @@ decode_pages(Loader *loader, ProtoTaskKind kind, ProtoPage *pages, uint32 npages
 	{
 		Buffer buffer = next;
 
+		if (i + DECODE_LOOKAHEAD < npages)
+			buffers_prefetch(loader->relation, &pages[i + DECODE_LOOKAHEAD]);
 		if (pages[i].good && !BufferIsValid(buffer))
-			buffer = pin_page(loader, pages[i].block);
-		next = i + 1 < npages && pages[i + 1].good ? pin_page(loader, pages[i + 1].block)
-												   : InvalidBuffer;
+			buffer = buffers_pin(loader->relation, &pages[i], loader->strategy);
+		next = i + 1 < npages && pages[i + 1].good
+				   ? pin_after(loader, &pages[i + 1], &pages[i], buffer)
+				   : InvalidBuffer;
 		if (pages[i].good)
-			decode_page(loader, kind, &pages[i], buffer);
+			decode_page(loader, kind, &pages[i], buffer, next);
 		if (!pages[i].good && kind == PROTO_TASK_EXTEND)
 			skip_rows(loader->batch, pages[i].rows);
 	}
-}
-
-static bool
-is_shared_buffer(int32 buffer)
-{
-	return buffer > 0 && buffer <= NBuffers;
-}
-
-/*
- * Reads a page's LSN from the buffer where it was last seen, if it is still
- * there.  The header's lock keeps it there, and no other is needed: a change
- * that is under way is invisible to this query, and will move the map's LSN
- * again before the page counts as all-visible.
- */
-static bool
-peek_lsn(Relation relation, const ProtoPage *page, XLogRecPtr *lsn)
-{
-	BufferDesc *header;
-	BufferTag tag;
-	uint32 state;
-	bool found;
-
-	if (!is_shared_buffer(page->buffer))
-		return false;
-	header = GetBufferDescriptor(page->buffer - 1);
-	compat_init_buffer_tag(&tag, relation, page->block);
-	state = LockBufHdr(header);
-	found = (state & BM_VALID) && compat_buffer_tags_equal(&tag, &header->tag);
-	if (found)
-		*lsn = PageGetLSN(BufferGetPage(page->buffer));
-	UnlockBufHdr(header, state);
-	return found;
 }
 
 static void
@@ -221,21 +186,10 @@ verify_pages(const Loader *loader, ProtoPage *pages, uint32 npages)
 {
 	for (uint32 i = 0; i < npages; i++)
 	{
-		XLogRecPtr lsn = InvalidXLogRecPtr;
-
-		if (i + VERIFY_LOOKAHEAD < npages && is_shared_buffer(pages[i + VERIFY_LOOKAHEAD].buffer))
-		{
-			__builtin_prefetch(GetBufferDescriptor(pages[i + VERIFY_LOOKAHEAD].buffer - 1));
-			__builtin_prefetch(BufferGetPage(pages[i + VERIFY_LOOKAHEAD].buffer));
-		}
-		if (!peek_lsn(loader->relation, &pages[i], &lsn))
-		{
-			pages[i].buffer = pin_page(loader, pages[i].block);
-			LockBuffer(pages[i].buffer, BUFFER_LOCK_SHARE);
-			lsn = BufferGetLSNAtomic(pages[i].buffer);
-			UnlockReleaseBuffer(pages[i].buffer);
-		}
-		pages[i].good = lsn == pages[i].lsn;
+		if (i + VERIFY_LOOKAHEAD < npages)
+			buffers_prefetch(loader->relation, &pages[i + VERIFY_LOOKAHEAD]);
+		pages[i].good =
+			buffers_read_lsn(loader->relation, &pages[i], loader->strategy) == pages[i].lsn;
 	}
 }
 

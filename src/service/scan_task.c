@@ -131,12 +131,16 @@ start_stream_task(Scan *scan, Task *task, Buffer *reply)
 	task->kind = PROTO_TASK_STREAM;
 	for (Pending *pending = TAILQ_FIRST(&scan->streaming); pending != NULL; pending = next)
 	{
+		/* For the buffers in which the pages were last seen. */
+		const Segment *segment =
+			scan->table != NULL ? resident_place(scan->table, pending->number)->segment : NULL;
+
 		PAGE_SET_FOREACH(page, &pending->pages)
 		{
 			if (wanted-- == 0)
 				return;
 			page_set_remove(&pending->pages, page);
-			add_page(reply, pending->number, page, NULL, true);
+			add_page(reply, pending->number, page, segment, true);
 			*buffer_push(&task->blocks, uint32_t) = pending->number * PROTO_SEGMENT_PAGES + page;
 		}
 		next = TAILQ_NEXT(pending, link);
