@@ -60,7 +60,10 @@ server_settings() {
 prepare_sanitizers() {
 	# gcc's runtimes misjudge the size of a loaded kernel's thread-local storage.
 	export TSAN_OPTIONS=intercept_tls_get_addr=0
-	[[ $SANITIZE != thread ]] || return 0
+	if [[ $SANITIZE == thread ]]; then
+		TSAN_OPTIONS+=:suppressions=$SANDBOX/test/lib/tsan.supp
+		return
+	fi
 
 	# PostgreSQL frees little before it exits, and measures its stack by the addresses of variables.
 	export ASAN_OPTIONS=$TSAN_OPTIONS:detect_leaks=0:detect_stack_use_after_return=0:verify_asan_link_order=0
