@@ -204,12 +204,16 @@ align(const char *at, uintptr_t mask)
 }
 
 #define READ_FIXED(Type)                                                                           \
-	for (int i = 0; i < count; i++)                                                                \
 	{                                                                                              \
-		const char *value = align(cursors->at[i] + skip, mask);                                    \
+		int64 *words = step->column->words;                                                        \
                                                                                                    \
-		words[cursors->row[i]] = *(const Type *) value;                                            \
-		cursors->at[i] = value + sizeof(Type);                                                     \
+		for (int i = 0; i < count; i++)                                                            \
+		{                                                                                          \
+			const char *value = align(cursors->at[i] + skip, mask);                                \
+                                                                                                   \
+			words[cursors->row[i]] = *(const Type *) value;                                        \
+			cursors->at[i] = value + sizeof(Type);                                                 \
+		}                                                                                          \
 	}
 
 static inline void
@@ -241,7 +245,6 @@ take_step(const Step *step, Cursors *restrict cursors)
 	uintptr_t mask = step->align_mask;
 	uint32 skip = step->skip;
 	int count = cursors->count;
-	int64 *words = step->column != NULL ? step->column->words : NULL;
 
 	if (step->length < 0)
 		read_varlenas(step, cursors);
