@@ -38,8 +38,8 @@ typedef struct Step
 {
 	Reading reading;
 	BatchColumn *column;
-	uint32 skip;	   /* bytes before it, ahead of its own alignment */
-	uint32 align_mask; /* its alignment, less 1 */
+	uint32 skip;	   /* bytes from the cursor, ahead of its own alignment */
+	uint32 align_mask; /* its alignment, less 1; 0 if "skip" takes care of it */
 	int length;		   /* -1 for a varlena */
 	bool by_value;
 	Datum missing;
@@ -100,32 +100,29 @@ describe_attribute(TupleDesc descriptor, int index)
 static void
 find_shortcut(Decoder *decoder)
 {
-	uint32 base_mask = MAXIMUM_ALIGNOF - 1; /* "distance" counts from a place aligned so */
+	uint32 cursor_mask = MAXIMUM_ALIGNOF - 1; /* how the cursor is known to be aligned */
 	uint32 distance = 0;
-	uint32 skip = 0;
 
 	decoder->nshortcut = 0;
 	for (int i = 0; i < decoder->nattributes; i++)
 	{
 		Step step = decoder->attributes[i];
-		bool predictable = step.length > 0 && step.align_mask <= base_mask;
-		uint32 padding = predictable ? -distance & step.align_mask : 0;
+		bool predictable = step.length > 0 && step.align_mask <= cursor_mask;
 
+		step.skip = distance;
 		if (predictable)
-			distance += padding + step.length;
+		{
+			step.skip += -distance & step.align_mask;
+			step.align_mask = 0;
+			distance = step.skip + step.length;
+		}
 		else
 		{
-			base_mask = step.length > 0 ? step.align_mask : 0;
+			cursor_mask = step.length > 0 ? step.align_mask : 0;
 			distance = Max(step.length, 0);
 		}
-		if (predictable && step.reading == READ_NOTHING)
-			skip += padding + step.length;
-		else
-		{
-			step.skip = skip;
+		if (!predictable || step.reading != READ_NOTHING)
 			decoder->shortcut[decoder->nshortcut++] = step;
-			skip = 0;
-		}
 	}
 }
 
@@ -192,7 +189,7 @@ look_ahead(Lookahead *ahead)
 typedef struct Cursors
 {
 	int count;
-	const char *at[MaxHeapTuplesPerPage]; /* the end of the last attribute read */
+	const char *at[MaxHeapTuplesPerPage];
 	uint32 row[MaxHeapTuplesPerPage];
 } Cursors;
 
@@ -203,19 +200,6 @@ align(const char *at, uintptr_t mask)
 	return at + (-(uintptr_t) at & mask);
 }
 
-#define READ_FIXED(Type)                                                                           \
-	{                                                                                              \
-		int64 *words = step->column->words;                                                        \
-                                                                                                   \
-		for (int i = 0; i < count; i++)                                                            \
-		{                                                                                          \
-			const char *value = align(cursors->at[i] + skip, mask);                                \
-                                                                                                   \
-			words[cursors->row[i]] = *(const Type *) value;                                        \
-			cursors->at[i] = value + sizeof(Type);                                                 \
-		}                                                                                          \
-	}
-
 static inline void
 put(const Step *step, uint32 row, Datum value, bool is_null)
 {
@@ -223,50 +207,76 @@ put(const Step *step, uint32 row, Datum value, bool is_null)
 		batch_put(column, row, value, is_null);
 }
 
+/* One with a one-byte header is not aligned, and never starts with the padding's 0. */
+static inline const char *
+find_varlena(const char *at, uintptr_t mask)
+{
+	return *at == 0 ? align(at, mask) : at;
+}
+
+/* Leaves the cursors at their ends. */
 static void
 read_varlenas(const Step *step, Cursors *cursors)
 {
-	for (int i = 0; i < cursors->count; i++)
-	{
-		const char *value = cursors->at[i] + step->skip;
+	uintptr_t mask = step->align_mask;
+	uint32 skip = step->skip;
+	int count = cursors->count;
 
-		/* One with a one-byte header is not aligned, and never starts with the padding's 0. */
-		if (*value == 0)
-			value = align(value, step->align_mask);
-		put(step, cursors->row[i], PointerGetDatum(value), false);
+	for (int i = 0; step->column != NULL && i < count; i++)
+		put(step, cursors->row[i], PointerGetDatum(find_varlena(cursors->at[i] + skip, mask)),
+			false);
+	for (int i = 0; i < count; i++)
+	{
+		const char *value = find_varlena(cursors->at[i] + skip, mask);
+
 		cursors->at[i] = value + VARSIZE_ANY(value);
 	}
 }
 
-/* Reads the next attribute of each tuple. */
+#define READ_FIXED(Type)                                                                           \
+	for (int i = 0; i < count; i++)                                                                \
+	words[cursors->row[i]] = *(const Type *) (cursors->at[i] + distance)
+
 static void
-take_step(const Step *step, Cursors *restrict cursors)
+read_fixed(const Step *step, const Cursors *cursors, uint32 distance)
+{
+	int64 *words = step->column->words;
+	int count = cursors->count;
+
+	if (step->reading == READ_INT32)
+		READ_FIXED(int32);
+	else if (step->reading == READ_INT64)
+		READ_FIXED(int64);
+	else if (step->reading == READ_UINT32)
+		READ_FIXED(uint32);
+	else if (step->reading == READ_INT16)
+		READ_FIXED(int16);
+	else if (step->reading == READ_BOOL)
+		READ_FIXED(bool);
+	else
+		for (int i = 0; i < count; i++)
+			put(step, cursors->row[i],
+				fetch_att(cursors->at[i] + distance, step->by_value, step->length), false);
+}
+
+/* Reads an attribute of each tuple.  Cursors move to a fixed-width one only if it needs aligning.
+ */
+static void
+take_step(const Step *step, Cursors *cursors)
 {
 	uintptr_t mask = step->align_mask;
 	uint32 skip = step->skip;
 	int count = cursors->count;
 
 	if (step->length < 0)
+	{
 		read_varlenas(step, cursors);
-	else if (step->reading == READ_INT32)
-		READ_FIXED(int32)
-	else if (step->reading == READ_INT64)
-		READ_FIXED(int64)
-	else if (step->reading == READ_UINT32)
-		READ_FIXED(uint32)
-	else if (step->reading == READ_INT16)
-		READ_FIXED(int16)
-	else if (step->reading == READ_BOOL)
-		READ_FIXED(bool)
-	else
-		for (int i = 0; i < count; i++)
-		{
-			const char *value = align(cursors->at[i] + skip, mask);
-
-			if (step->reading == READ_DATUM)
-				put(step, cursors->row[i], fetch_att(value, step->by_value, step->length), false);
-			cursors->at[i] = value + step->length;
-		}
+		return;
+	}
+	for (int i = 0; mask != 0 && i < count; i++)
+		cursors->at[i] = align(cursors->at[i] + skip, mask);
+	if (step->column != NULL)
+		read_fixed(step, cursors, mask != 0 ? 0 : skip);
 }
 
 /* For tuples that lack some of the attributes: each step takes only those that have it. */
@@ -300,7 +310,7 @@ decode_in_full(const Decoder *decoder, const HeapTupleHeader *tuples, Cursors *a
 		look_ahead(ahead);
 		take_step(step, &present);
 		for (int i = 0; i < count; i++)
-			all->at[places[i]] = present.at[i];
+			all->at[places[i]] = present.at[i] + Max(step->length, 0);
 	}
 }
 
