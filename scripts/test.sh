@@ -68,9 +68,11 @@ prepare_sanitizers() {
 	# PostgreSQL frees little before it exits, and measures its stack by the addresses of variables.
 	export ASAN_OPTIONS=$TSAN_OPTIONS:detect_leaks=0:detect_stack_use_after_return=0:verify_asan_link_order=0
 
-	# The extension can be loaded only by a program that started with their runtimes.
+	# The extension can be loaded only by a program that started with their runtimes. first.so starts
+	# ASan's before the constructors of other libraries, one of which would deadlock Debian's server.
 	install_packages patchelf
-	patchelf --add-needed "$(realpath "$(cc -print-file-name=libasan.so)")" \
+	cc -shared -fPIC -fsanitize=address -Wl,-z,initfirst -x c -o "$SANDBOX/first.so" - <<<'int first;'
+	patchelf --add-needed "$SANDBOX/first.so" --add-needed "$(realpath "$(cc -print-file-name=libasan.so)")" \
 		--add-needed "$(realpath "$(cc -print-file-name=libubsan.so)")" "$PG_BINDIR/postgres"
 }
 
