@@ -10,7 +10,7 @@ use Test::More;
 
 my ($cluster, $db) = Cluster->up;
 plan skip_all => 'PostgreSQL was built without ICU'
-  if $db->query(q{SELECT count(*) FROM pg_collation WHERE collprovider = 'i'}) == 0;
+  if $db->query(q{SELECT count(*) FROM pg_collation WHERE collname = 'und-x-icu'}) == 0;
 
 $db->query(q{
 	SET client_min_messages = warning;
