@@ -30,6 +30,9 @@ typedef unsigned long long gj_u64;
 /* No row: the missing side of an outer join. */
 #define GJ_NONE 0xffffffffu
 
+/* CUDA's limit on the size of a block. */
+#define GJ_MAX_BLOCK_THREADS 1024
+
 /* Why a launch stopped early.  The largest reported value wins. */
 enum GjStatus
 {

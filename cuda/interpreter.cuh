@@ -252,24 +252,16 @@ gj_first_deferred()
 GJ_FN bool
 gj_defer_rows(GjOrigin origin, gj_u32 active, gj_u32 &count)
 {
-	gj_u32 place = gj_first_deferred() + count;
-	gj_u32 added = 0;
+	GjWarpPlaces places = gj_count_warp_rows(active);
+	gj_u32 place = gj_first_deferred() + count + places.before;
 
-	GJ_UNROLL
-	for (int i = 0; i < GJ_QUAD_ROWS; i++)
-	{
-		gj_u32 lanes = gj_lanes_where(active >> i & 1);
-
-		added += gj_count_bits(lanes);
-		place += gj_count_bits(lanes & ((1u << gj_lane()) - 1));
-	}
-	if (added >= GJ_WARP_ROWS / 2)
+	if (!gj_are_few(places))
 		return false;
 	GJ_UNROLL
 	for (int i = 0; i < GJ_QUAD_ROWS; i++)
 		if (active >> i & 1)
 			gj_deferred[place++] = origin.row + i;
-	count += added;
+	count += places.total;
 	return true;
 }
 
@@ -528,7 +520,7 @@ struct GjScanner
 	GJ_FN bool
 	poll()
 	{
-		return gj_warp_any(machine.poll());
+		return machine.poll();
 	}
 };
 

@@ -7,6 +7,7 @@
  * an expression needs it.  With 16, it takes a "quad" of four consecutive rows and
  * reads a column's four values at once.  It does so in two rounds: first for the
  * filter's columns, and then, if a row has passed, for those of the next step.
+ * If few of a warp's rows are left for the joins, they are deferred (defer.cuh).
  *
  * Columns are numbered in the order of their first use, so the generated GjScan
  * describes those rounds with two counts:
@@ -105,49 +106,92 @@ gj_screen(GjWorker<P> &t, GjRow<P::joins> &r, gj_u32 first, gj_u32 rows)
 	return rows & found;
 }
 
+/* Returns the rows of the quad from "first" on that are alive, and pass the filter and the screen. */
+template <class P>
+GJ_FN gj_u32
+gj_select_rows(GjWorker<P> &t, GjRow<P::joins> &r, const GjStretch &stretch, gj_u32 first)
+{
+	typedef GjRow<P::joins> Row;
+	const GjColumn *columns = t.stage.columns + stretch.columns;
+	gj_u32 rows = (1u << gj_smaller<gj_u32>(stretch.limit - first, GJ_QUAD_ROWS)) -
+				  (1u << (gj_larger(stretch.floor, first) - first));
+	gj_u32 dead = gj_dead_word(stretch, first);
+
+	/* The mask is applied after these loads have been issued, so that it overlaps them. */
+	gj_load_quads<gj_filter_quads<Row>>(t, columns, first);
+	rows &= ~(dead >> first % 32);
+	for (gj_u32 i = 0; i < GJ_QUAD_ROWS; i++)
+	{
+		r.row = first + i;
+		if (rows >> i & 1 && !P::filter(t, r))
+			rows &= ~(1u << i);
+	}
+	if (rows == 0)
+		return 0;
+	t.rows[0] += gj_count_bits(rows);
+
+	gj_load_quads<gj_next_quads<Row>>(t, columns, first);
+	if constexpr (GjScan<Row>::screens)
+		rows = gj_screen(t, r, first, rows);
+	return rows;
+}
+
+/* Puts one row's values where expressions look for them.  The compiler drops the unused ones. */
+template <gj_u32 COLUMNS, int I = 0>
+GJ_FN void
+gj_reload_row(GjThread &t, const GjColumn *columns, gj_u32 row)
+{
+	if constexpr (COLUMNS >> I & 1)
+	{
+		GjVal<gj_u64> a = gj_decode_row<gj_u64>(gj_read_column(columns + I), row);
+
+		t.quads[I] = {{a.value, a.value, a.value, a.value}, a.null ? ~0u : 0};
+	}
+	if constexpr (COLUMNS >> I != 0)
+		gj_reload_row<COLUMNS, I + 1>(t, columns, row);
+}
+
 /*
  * Scans a stretch by quads.  A quad that lies in two tiles is scanned whole by one of them: the
- * tile that has the first of its rows that are in the launch.
+ * tile that has the first of its rows that are in the launch.  The lanes of a warp stay together,
+ * and go round once more after their last quad, for the rows that are still deferred.
  */
 template <class P>
 GJ_FN void
 gj_scan_quads(GjWorker<P> &t, GjStretch stretch)
 {
 	typedef GjRow<P::joins> Row;
-	const GjColumn *columns = t.stage.columns + stretch.columns;
+	constexpr bool may_defer = P::joins > 0;
 	gj_u32 start = stretch.first + (stretch.first == stretch.floor ? 0 : GJ_QUAD_ROWS - 1);
 	Row r = {stretch.columns};
+	GjDeferredRows deferred;
+	bool is_last = false;
 
 	GJ_LOOP
-	for (gj_u32 quad = start / GJ_QUAD_ROWS + gj_thread(); quad * GJ_QUAD_ROWS < stretch.end;
-		 quad += gj_threads())
+	for (gj_u32 quad = start / GJ_QUAD_ROWS + gj_thread(); !is_last; quad += gj_threads())
 	{
 		gj_u32 first = quad * GJ_QUAD_ROWS;
-		gj_u32 rows = (1u << gj_smaller<gj_u32>(stretch.limit - first, GJ_QUAD_ROWS)) -
-					  (1u << (gj_larger(stretch.floor, first) - first));
-		gj_u32 dead = gj_dead_word(stretch, first);
+		gj_u32 rows = first < stretch.end ? gj_select_rows(t, r, stretch, first) : 0;
+		GjWarpPlaces places = may_defer ? gj_count_warp_rows(rows) : GjWarpPlaces();
+		bool defers = may_defer && gj_are_few(places);
 
-		/* The mask is applied after these loads have been issued, so that it overlaps them. */
-		gj_load_quads<gj_filter_quads<Row>>(t, columns, first);
-		rows &= ~(dead >> first % 32);
-		for (gj_u32 i = 0; i < GJ_QUAD_ROWS; i++)
-		{
-			r.row = first + i;
-			if (rows >> i & 1 && !P::filter(t, r))
-				rows &= ~(1u << i);
-		}
-		if (rows == 0)
-			continue;
-		t.rows[0] += gj_count_bits(rows);
+		is_last = (quad - gj_lane()) * GJ_QUAD_ROWS >= stretch.end;
+		if (defers)
+			deferred.add(places);
 
-		gj_load_quads<gj_next_quads<Row>>(t, columns, first);
-		if constexpr (GjScan<Row>::screens)
-			rows = gj_screen(t, r, first, rows);
+		/* One loop serves both kinds of row, because each call of gj_probe() is inlined. */
 		GJ_LOOP
-		for (; rows != 0; rows &= rows - 1)
+		while (defers ? deferred.take(first, rows, is_last, r.row) : rows != 0)
 		{
-			r.row = first + gj_first_bit(rows);
-			gj_probe<P, 0>(t, r);
+			if (!defers)
+			{
+				r.row = first + gj_first_bit(rows);
+				rows &= rows - 1;
+			}
+			else if (r.row != GJ_NONE)
+				gj_reload_row<gj_quad_columns<Row>>(t, t.stage.columns + stretch.columns, r.row);
+			if (r.row != GJ_NONE)
+				gj_probe<P, 0>(t, r);
 		}
 	}
 }
@@ -160,7 +204,7 @@ gj_scan_tiles(Worker &t)
 	const GjStage &stage = t.stage;
 
 	for (gj_u64 position = stage.begin + (gj_u64) gj_block() * stage.tile_rows;
-		 position < stage.end && !t.poll();
+		 position < stage.end && !gj_warp_any(t.poll());
 		 position += (gj_u64) (gj_blocks() - 1) * stage.tile_rows)
 	{
 		gj_u64 end = gj_smaller(position + stage.tile_rows, stage.end);

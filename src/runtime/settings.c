@@ -15,7 +15,6 @@
 #include "runtime/table_list.h"
 
 #define WARP_THREADS 32
-#define MAX_BLOCK_THREADS 1024
 
 /*
  * A queue's count of entries must fit its bits of GjControl.queued, even after
@@ -155,11 +154,11 @@ define_executor_settings(void)
 	DefineCustomIntVariable(
 		"gpujoin.threads_per_block", "Sets the threads in a block of a pipeline's kernel.",
 		"0 means a size chosen for each kernel.", &settings.threads_per_block, 0, 0,
-		MAX_BLOCK_THREADS, PGC_USERSET, GUC_EXPLAIN, check_block_size, NULL, NULL);
+		GJ_MAX_BLOCK_THREADS, PGC_USERSET, GUC_EXPLAIN, check_block_size, NULL, NULL);
 	DefineCustomIntVariable(
 		"gpujoin.child_threads_per_block", "Sets the threads in a block of a child kernel.",
 		"0 means a size chosen for each kernel.", &settings.child_threads_per_block, 0, 0,
-		MAX_BLOCK_THREADS, PGC_USERSET, GUC_EXPLAIN, check_block_size, NULL, NULL);
+		GJ_MAX_BLOCK_THREADS, PGC_USERSET, GUC_EXPLAIN, check_block_size, NULL, NULL);
 	DefineCustomIntVariable("gpujoin.blocks_per_sm",
 							"Sets the blocks launched for each multiprocessor.",
 							"0 means a number chosen for each kernel.", &settings.blocks_per_sm, 0,

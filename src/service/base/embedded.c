@@ -22,7 +22,7 @@
 __asm__(BEGIN(embedded_interpreter) SOURCE("bytecode.h") SOURCE("machine.cuh") SOURCE("machine_values.cuh")
 			SOURCE("machine_joins.cuh") SOURCE("machine_sinks.cuh") SOURCE("interpreter.cuh") END
 		BEGIN(embedded_pipeline_library) BASICS FUNCTIONS SOURCE("rows.cuh") SOURCE("pipeline.cuh")
-			SOURCE("scan.cuh") END
+			SOURCE("defer.cuh") SOURCE("scan.cuh") END
 		BEGIN(embedded_fanout_library) SOURCE("fanout.cuh") END
 		BEGIN(embedded_common_kernels) BASICS SOURCE("index.cuh") SOURCE("sort.cuh")
 			SOURCE("range_index.cuh") SOURCE("collect.cuh") SOURCE("top.cuh")
