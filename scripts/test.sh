@@ -86,7 +86,7 @@ prepare_kernel_cache() {
 	psql -Xq -v ON_ERROR_STOP=1 -o /dev/null -c 'SET gpujoin.force = on; SET gpujoin.jit = never' \
 		-c 'SELECT i % 2, count(*) FROM generate_series(1, 10) i GROUP BY 1'
 	cluster_stop fast
-	mv "$PGDATA/pgsql_tmp_gpujoin" "$SANDBOX"
+	share_kernel_cache
 	rm -rf "$PGHOST"
 }
 

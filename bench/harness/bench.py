@@ -149,6 +149,7 @@ def running_bench(options: Options, data_mb: float) -> Iterator[Bench]:
         with Psql(cluster) as psql:
             psql.query("CREATE EXTENSION pg_prewarm")
         wait_until_idle(cluster)  # a slow machine may still be compiling the interpreter
+        cluster.share_kernel_cache()
         report = Report(_describe(options, cluster), options.json)
         try:
             yield Bench(options, cluster, report, cluster.cached_kernels())

@@ -59,6 +59,10 @@ class Cluster:
     def cached_kernels(self) -> frozenset[Path]:
         return frozenset(self.data_directory.glob("pgsql_tmp_gpujoin/*.kernel"))
 
+    def share_kernel_cache(self) -> None:
+        """Spares later clusters the compile of the interpreter."""
+        _call_library("share_kernel_cache", [], self.environment)
+
     def end_sessions(self) -> None:
         self._execute(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"

@@ -107,11 +107,23 @@ choose_device() {
 	export DEVICE
 }
 
+# use_quick_programs PROGRAM...: puts these of bin/ on PATH, ahead of the real ones.
+use_quick_programs() {
+	mkdir -p "$SANDBOX/quick"
+	env -C "$SOURCE_DIR/scripts/lib/bin" cp "$@" "$SANDBOX/quick"
+	export PATH=$SANDBOX/quick:$PATH
+}
+
+# Makes bin/initdb start every later cluster with this one's kernel cache.
+share_kernel_cache() {
+	cp -a "$PGDATA/pgsql_tmp_gpujoin" "$SANDBOX"
+}
+
 # Makes starts and compiles cheap: CUDA's usual number of work queues, and the programs in bin/.
 prepare_for_tests() {
 	export CUDA_DEVICE_MAX_CONNECTIONS=8
-	export OBJECT_CACHE=${OBJECT_CACHE:-$SANDBOX/objects} PATH=$SANDBOX/quick:$PATH
-	cp -r "$SOURCE_DIR/scripts/lib/bin" "$SANDBOX/quick"
+	export OBJECT_CACHE=${OBJECT_CACHE:-$SANDBOX/objects}
+	use_quick_programs c++ initdb
 	mkdir -p "$OBJECT_CACHE"
 	give_to_server_user "$OBJECT_CACHE"
 }

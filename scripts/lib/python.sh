@@ -22,5 +22,6 @@ run_python_in_sandbox() {
 	done
 	stage_extension
 	choose_device
+	use_quick_programs initdb
 	run_python "$1"
 }
