@@ -40,7 +40,7 @@
 #include "source/heap/table.h"
 #include "source/heap/working_set.h"
 
-/* The worker divides gpujoin.max_loaders by this, to leave most processes to queries. */
+/* Autoprewarm divides gpujoin.max_loaders by this, to leave most processes to queries. */
 #define LOADER_SHARE 4
 
 /* It looks this often for a command that waits for it. */
@@ -282,14 +282,19 @@ run_load(Client *client, void *argument)
 	counters_add(COUNTER_BACKGROUND_LOADS, report.pages.pages_loaded > 0);
 }
 
+/*
+ * A query's request gets no parallel loaders.  It comes while queries on that table run PostgreSQL's
+ * plans, from which they would take workers and cores.
+ */
 static void
-serve(Request *request)
+serve(Request *request, int loaders)
 {
 	const char *trouble = NULL;
 	Load load;
 
 	SetCurrentStatementStartTimestamp();
 	StartTransactionCommand();
+	SetConfigOption("gpujoin.max_loaders", psprintf("%d", loaders), PGC_USERSET, PGC_S_OVERRIDE);
 	held_tables = NIL;
 	load = check_request(request);
 	if (load.columns != NIL)
@@ -321,6 +326,7 @@ gpujoin_background_main(Datum argument)
 	Oid database = load_queue_claim(argument);
 	ErrorContextCallback connecting = {.callback = forget_if_dropped, .arg = &database};
 	Request *request;
+	int autoprewarm_loaders;
 
 	if (!OidIsValid(database))
 		return;
@@ -331,13 +337,12 @@ gpujoin_background_main(Datum argument)
 	error_context_stack = NULL;
 	loader_before_task = make_way;
 	SetConfigOption("gpujoin.resident", "on", PGC_USERSET, PGC_S_OVERRIDE);
-	SetConfigOption("gpujoin.max_loaders", psprintf("%d", settings_max_loaders() / LOADER_SHARE),
-					PGC_USERSET, PGC_S_OVERRIDE);
+	autoprewarm_loaders = settings_max_loaders() / LOADER_SHARE;
 
 	MemoryContextSwitchTo(TopMemoryContext);
 	while ((request = load_queue_next()) != NULL)
 	{
-		serve(request);
+		serve(request, request->is_autoprewarm ? autoprewarm_loaders : 0);
 		MemoryContextSwitchTo(TopMemoryContext);
 		pfree(request);
 	}

@@ -43,6 +43,9 @@
 #define ANY_WORKERS_MS 3.0
 #define WORKER_MS 0.3
 
+/* A worker that loads also connects to the service, which pins a buffer for it. */
+#define CONNECTION_MS 0.5
+
 /* A loader looks each value up in the service once a segment, which has about this many rows. */
 #define SEGMENT_ROWS 100000
 
@@ -140,6 +143,6 @@ estimate_decoding_ms(Relation relation, const ColumnSpec *columns, int ncolumns,
 
 	for (int i = 0; i < ncolumns; i++)
 		row_ns += column_ns(relation, &columns[i]);
-	return estimate_workers_ms(workers) +
+	return estimate_workers_ms(workers) + workers * CONNECTION_MS +
 		   shared_ms((double) pages * (page_ns(table->relpages) + rows * row_ns), 1 + workers);
 }
