@@ -44,6 +44,9 @@
 /* add_path() takes costs that differ by less than 1% to be the same. */
 #define WINNING_SHARE 0.98
 
+/* A fast-start path gets a GPU node around it if all of it would cost this many times as much. */
+#define INSURED_FACTOR 2
+
 static const CustomPathMethods path_methods = {.CustomName = GPU_PATH_NAME,
 											   .PlanCustomPath = create_gpu_plan};
 
@@ -199,7 +202,11 @@ create_path(const Pipeline *pipeline, GpuPath offer, Path *native, Cost row_cost
 	path->total_cost =
 		path->startup_cost + transfer / 2 + returned * row_cost + cpu_quals_cost(pipeline, native);
 	notes_costs(pipeline, path->total_cost, cost_to_beat(pipeline, to_beat));
-	if (!settings.force && path->total_cost >= cost_to_beat(pipeline, to_beat))
+
+	/* The node is as cheap as a fast-start path that it encloses, and insures against its worst. */
+	if (offer.fast_start != NULL && INSURED_FACTOR * path->total_cost < offer.fast_start->total_cost)
+		rival_undercut(&offer, offer.fast_start, WINNING_SHARE);
+	else if (!settings.force && path->total_cost >= cost_to_beat(pipeline, to_beat))
 		return NULL;
 
 	/* A path that wins only by the rows that PostgreSQL misses must still win in add_path(). */
@@ -294,7 +301,9 @@ offer_pipeline(const Pipeline *pipeline, Path *native, bool is_top)
 
 	if (pipeline == NULL || !equal(native->pathtarget->exprs, pipeline->target))
 		return NULL;
-	if (!settings.force && !notes_statement->has_ctes &&
+	if (is_top)
+		offer.fast_start = rival_find_fast_start(pipeline, native);
+	if (!settings.force && !notes_statement->has_ctes && offer.fast_start == NULL &&
 		(!is_top || pipeline->root->query_pathkeys == NIL) &&
 		settings.setup_cost + pipeline->cost >= cost_to_beat(pipeline, native))
 	{
@@ -304,7 +313,7 @@ offer_pipeline(const Pipeline *pipeline, Path *native, bool is_top)
 	if (!find_outputs(pipeline, &offer.outputs))
 		return NULL;
 	if (is_top)
-		offer.ordering = ordering_find(pipeline);
+		offer.ordering = ordering_find(pipeline, offer.fast_start != NULL);
 	if (pipeline->kind != PIPELINE_JOIN &&
 		(useless = why_scan_is_useless(pipeline, offer.ordering)) != NULL)
 	{
@@ -451,7 +460,8 @@ groups_path(const AggPipeline *agg, Path *native)
 
 	if (agg == NULL)
 		return NULL;
-	if ((offer.ordering = ordering_find(&agg->base)) == NULL)
+	offer.fast_start = rival_find_fast_start(&agg->base, native);
+	if ((offer.ordering = ordering_find(&agg->base, offer.fast_start != NULL)) == NULL)
 		offer.ordering = lists_find_ordering(agg);
 	foreach(cell, agg->aggregation->columns)
 		offer.outputs = lappend(offer.outputs, ((const GroupColumn *) lfirst(cell))->expr);

@@ -327,7 +327,7 @@ add_error_checks(Ordering *ordering, const Pipeline *top)
 
 /*
  * The planner tries min() and max() as ORDER BY ... LIMIT 1, in case an index has that order.  The
- * device does better to aggregate.  Nothing but the name of its column marks such a level.
+ * device does better to aggregate if none has.  Nothing but the name of its column marks such a level.
  */
 static bool
 stands_for_min_max(const PlannerInfo *root)
@@ -451,7 +451,7 @@ decline(const Pipeline *top, Refusal refusal)
 }
 
 Ordering *
-ordering_find(const Pipeline *top)
+ordering_find(const Pipeline *top, bool is_rival_sorted)
 {
 	PlannerInfo *root = top->root;
 	const Query *query = root->parse;
@@ -468,7 +468,7 @@ ordering_find(const Pipeline *top)
 	/* Without an order, only groups gain from a limit: any other node stops when it is reached. */
 	if ((pathkeys == NIL && (agg == NULL || !has_limit || clauses != NIL)) ||
 		!reaches_distinct(top) || (is_distinct && !query->hasDistinctOn) ||
-		stands_for_min_max(root))
+		(stands_for_min_max(root) && !is_rival_sorted))
 		return NULL;
 	if (relies_on_input_order(top))
 		return decline(top, refusal_feature(SORTED_INPUT, SORTED_INPUT_ADVICE));
@@ -505,7 +505,7 @@ ordering_find(const Pipeline *top)
 							   find_fallible(top) == NIL;
 
 	if (!finish(&ordering, top, top->rel->reltarget->width) ||
-		(!settings.force && !pays(&ordering, top) && !make_insurance(&ordering, top, keys_cost)))
+		(!settings.force && !is_rival_sorted && !pays(&ordering, top) && !make_insurance(&ordering, top, keys_cost)))
 		return NULL;
 	ordering.cut.is_optional = ordering.pathkeys == NIL && clauses != NIL;
 	ordering.cut.with_ties |= ordering.cut.is_optional;

@@ -7,8 +7,11 @@
 
 #include "plan/pipeline.h"
 
-/* For the top of a plan.  Returns NULL if the device can do none of it, or that would not pay. */
-extern Ordering *ordering_find(const Pipeline *top);
+/*
+ * For the top of a plan.  Returns NULL if the device can do none of it, or that would not pay.  It
+ * always pays if "is_rival_sorted", since that path has no Sort above it.
+ */
+extern Ordering *ordering_find(const Pipeline *top, bool is_rival_sorted);
 
 /* Likewise for a level without ORDER BY or without LIMIT, whose rows are to keep the order that
  * "place" numbers. */

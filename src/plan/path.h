@@ -25,6 +25,7 @@ typedef struct GpuPath
 	List *input_paths;
 	Path *native;	/* PostgreSQL's cheapest way to all of the rows */
 	Path *fallback; /* the way that PostgreSQL would take, for the query's order and LIMIT */
+	Path *fast_start; /* or NULL; see rival_find_fast_start() */
 	double presorted_share; /* unless 0, that has the top rows first, and this share is needed */
 
 	/* Private to nesting.c. */

@@ -10,6 +10,10 @@
  * and stops after ten.  The fallback therefore becomes that index scan, from which the node takes
  * only the rows that the LIMIT needs.  A node that sorts its own rows needs a fallback with the
  * same order in any case.
+ *
+ * Such a "fast-start" path is costed as if the rows that pass its conditions were spread evenly.
+ * If they all come late, or there are none, it reads the whole table instead.  A GPU node around
+ * it costs little when that guess is right, since the fallback then wins its head start.
  */
 #include "postgres.h"
 
@@ -17,10 +21,15 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "tcop/pquery.h"
 
 #include "plan/eligible.h"
 #include "plan/ordering.h"
 #include "plan/rival.h"
+#include "runtime/settings.h"
+
+/* A scan whose filter keeps this share of the rows is taken to find the first ones soon. */
+#define PREDICTABLE_SHARE 0.5
 
 /* The planner finds min() and max() in an index by rewriting the plan above, too. */
 static bool
@@ -117,12 +126,113 @@ rival_sort(PlannerInfo *root, Path *native, const Ordering *ordering)
 																						  : serial;
 }
 
+/* Returns the share of the rows that the level is expected to read, or 0 for all. */
+static double
+wanted_share(const PlannerInfo *root, const Path *native)
+{
+	/* From 1 on, the planner's "fraction" is a number of rows. */
+	return root->tuple_fraction >= 1 ? root->tuple_fraction / native->rows : root->tuple_fraction;
+}
+
+static bool
+has_plain_limit(const Query *query)
+{
+	return query->limitCount != NULL && query->limitOption == LIMIT_OPTION_COUNT;
+}
+
+/* Will the path make its first rows as soon as its cost says? */
+static bool
+is_predictable(const Path *path)
+{
+	if (IsA(path, ProjectionPath))
+		return is_predictable(((const ProjectionPath *) path)->subpath);
+	if (IsA(path, IncrementalSortPath))
+		return is_predictable(((const SortPath *) path)->subpath);
+	if (IsA(path, AggPath))
+		return is_predictable(((const AggPath *) path)->subpath);
+	if (IsA(path, GroupPath))
+		return is_predictable(((const GroupPath *) path)->subpath);
+	if (IsA(path, UpperUniquePath))
+		return is_predictable(((const UpperUniquePath *) path)->subpath);
+	if (IsA(path, IndexPath))
+		return path->rows >= PREDICTABLE_SHARE * path->parent->tuples *
+								 ((const IndexPath *) path)->indexselectivity;
+	return path->pathtype == T_SeqScan && path->rows >= PREDICTABLE_SHARE * path->parent->tuples;
+}
+
+/* A head start takes some microseconds, which add up in a correlated subquery or in a function. */
+static bool
+may_run_in_loop(const PlannerInfo *root)
+{
+	for (const PlannerInfo *level = root->parent_root; level != NULL; level = level->parent_root)
+		if (level->plan_params != NIL || level->hasRecursion)
+			return true;
+
+	/* A client's own query is planned before it has a portal.  Tests run theirs in functions. */
+	return ActivePortal != NULL && ActivePortal->commandTag != CMDTAG_EXPLAIN &&
+		   ActivePortal->commandTag != CMDTAG_EXECUTE && settings.debug_head_start < 0;
+}
+
+/* Within another node's input, a node that encloses plans itself would have no fallback. */
+static bool
+reads_only_tables(const Pipeline *top)
+{
+	ListCell *cell;
+
+	foreach(cell, pipeline_flatten(top, false))
+	{
+		PipelineKind kind = ((const Pipeline *) lfirst(cell))->kind;
+
+		if (kind != PIPELINE_HEAP && kind != PIPELINE_JOIN && kind != PIPELINE_AGG)
+			return false;
+	}
+	return true;
+}
+
+Path *
+rival_find_fast_start(const Pipeline *top, Path *native)
+{
+	PlannerInfo *root = top->root;
+	List *order = root->sort_pathkeys;
+	double share = wanted_share(root, native);
+	Path *best;
+
+	/* EXISTS asks for one row without a LIMIT.  A cursor's share is a mere guess. */
+	if (settings.force || !settings.adaptive || !settings.fallback || share <= 0 || share >= 1 ||
+		!(has_plain_limit(root->parse) || (order == NIL && root->tuple_fraction >= 1)) ||
+		IS_OTHER_REL(top->rel) || !ordering_keeps_rows(top) || may_run_in_loop(root) ||
+		!reads_only_tables(top))
+		return NULL;
+	best = find_best(root, top->rel, native, order, share);
+	if (best == NULL && order == NIL)
+		best = native;
+	if (best == NULL || is_predictable(best) ||
+		!equal(best->pathtarget->exprs, native->pathtarget->exprs))
+		return NULL;
+	return best;
+}
+
+void
+rival_undercut(GpuPath *offer, const Path *fast_start, double factor)
+{
+	const PlannerInfo *root = offer->pipeline->root;
+	Path *path = &offer->custom.path;
+	Cost startup = fast_start->startup_cost;
+	Cost total = fast_start->total_cost;
+
+	/* Of a node that sorts or cuts its rows, the planner expects all to be read. */
+	if (root->sort_pathkeys != NIL || offer->ordering != NULL)
+		startup = total = startup + wanted_share(root, fast_start) * (total - startup);
+	path->startup_cost = Min(path->startup_cost, factor * startup);
+	path->total_cost = Min(path->total_cost, factor * total);
+}
+
 bool
 rival_choose(GpuPath *offer)
 {
 	PlannerInfo *root = offer->pipeline->root;
 	const RelOptInfo *rel = offer->pipeline->rel;
-	double share = root->tuple_fraction;
+	double share = wanted_share(root, offer->native);
 	List *order = offer->custom.path.pathkeys;
 	Path *best;
 
@@ -137,16 +247,13 @@ rival_choose(GpuPath *offer)
 		return true;
 	}
 
-	/* From 1 on, the planner's "fraction" is a number of rows. */
-	if (share >= 1)
-		share /= offer->native->rows;
 	best = find_best(root, rel, offer->native, root->sort_pathkeys, share);
 	if (best == NULL || !equal(best->pathtarget->exprs, offer->native->pathtarget->exprs))
 		return true;
 
 	if (root->sort_pathkeys != NIL && share > 0 && share < 1)
 	{
-		if (root->parse->limitCount != NULL && root->parse->limitOption == LIMIT_OPTION_COUNT)
+		if (has_plain_limit(root->parse))
 			offer->presorted_share = share;
 		else if (best->startup_cost < offer->custom.path.startup_cost)
 			return false;

@@ -13,6 +13,15 @@
  */
 extern bool rival_choose(GpuPath *offer);
 
+/*
+ * Returns the path on which PostgreSQL expects to stop early, if that rests on a guess and a GPU
+ * node around it could take over.  Otherwise NULL.  "native" is the cheapest way to all rows.
+ */
+extern Path *rival_find_fast_start(const Pipeline *top, Path *native);
+
+/* Lowers the offer's costs to "factor" times those of that path, where they are higher. */
+extern void rival_undercut(GpuPath *offer, const Path *fast_start, double factor);
+
 /* Is one of the relation's own paths part of the fallback? */
 extern bool rival_uses(const GpuPath *offer, const Path *path);
 

@@ -348,7 +348,7 @@ window_find_ordering(const WindowPipeline *pipeline)
 {
 	if (keeps_order(pipeline->base.root) && pipeline->keys != NIL)
 		return ordering_by_place(&pipeline->base, make_place_key());
-	return ordering_find(&pipeline->base);
+	return ordering_find(&pipeline->base, false);
 }
 
 /* From version 18 on, EXPLAIN fails on a window function outside of PostgreSQL's own node. */

@@ -1,6 +1,7 @@
 -- The choice between the device and PostgreSQL's plan while a query runs, and rows on demand.
 -- gpujoin.debug_head_start counts steps in place of time, so that each way through is certain.
 \i test/lib/setup.psql
+\i test/lib/choices.psql
 
 CREATE TABLE fact AS
 SELECT i id, i % 7 kind, i % 50 shop, (i % 4)::numeric * CASE i % 3 WHEN 0 THEN 1.0 ELSE 1.00 END amount,
@@ -12,31 +13,7 @@ CREATE INDEX ON fact (id);
 CREATE INDEX ON fact (shop);
 VACUUM ANALYZE fact, shop;
 
--- Which plans a statement tried, and whether it gave PostgreSQL's answer. "read_all" takes all rows
--- in one call of the executor, where a FOR loop would fetch ten, and then fifty at a time.
-CREATE FUNCTION tried(steps int, query text, read_all boolean DEFAULT false) RETURNS text
-LANGUAGE plpgsql SET gpujoin.debug_head_start = -1 AS $$
-DECLARE
-    before gpujoin_choices := gpujoin_choices();
-    base counters := counters_since();
-    used counters;
-    after gpujoin_choices;
-    got answer;
-BEGIN
-    PERFORM set_config('gpujoin.debug_head_start', steps::text, true);
-    IF read_all THEN
-        query := format('SELECT unnest(ARRAY(SELECT q::text FROM (%s OFFSET 0) q))', query);
-    END IF;
-    got := answer_of(query, true);
-    used := counters_since(base);
-    after := gpujoin_choices();
-    RETURN coalesce(difference(answer_of(query, false), got), format(
-        'same %s; head starts: %s won, %s lost; %s device runs, %s fallbacks', describe(got),
-        after.head_starts_won - before.head_starts_won, after.head_starts_lost - before.head_starts_lost,
-        used.pipelines, used.fallbacks));
-END $$;
-
--- The same at each of many moments for giving PostgreSQL's plan up.
+-- Calls tried() with each of many moments for giving PostgreSQL's plan up.
 CREATE FUNCTION tried_throughout(query text) RETURNS text LANGUAGE sql AS $$
     SELECT coalesce(min(t) FILTER (WHERE t NOT LIKE 'same%'),
                     format('%s; won: %s, lost: %s', min(split_part(t, ';', 1)),
@@ -147,9 +124,6 @@ SET gpujoin.enabled = off;
 SELECT last_value FROM calls;
 
 -- The device makes only about as many rows as are read, of a join that has nine million.
-CREATE FUNCTION top_node(query text) RETURNS jsonb LANGUAGE sql AS $$
-    SELECT node FROM plan_nodes(query, 'ANALYZE') WHERE node ? 'Plan Chosen'
-$$;
 SET gpujoin.debug_head_start = 0;
 \set pairs 'FROM fact a JOIN fact b ON a.id / 10000 = b.id / 10000'
 SELECT n ->> 'Plan Chosen', n ->> 'Reason', (n ->> 'Rows Out')::int < 100000
