@@ -15,6 +15,9 @@
 /* To return so many needless rows takes about as long as to rank one more key. */
 #define FEW_SPARE_ROWS 500
 
+/* Without a limit, PostgreSQL sorts so many rows in the time that the device takes to start. */
+#define FEW_ROWS 3000
+
 bool
 sorting_find_limit(const Evaluator *evaluator, const SortSpec *sort, RowLimit *limit)
 {
@@ -50,6 +53,13 @@ call_sort(Client *client, const ProtoSort *request, ProtoSorted *total)
 	return PROTO_OK;
 }
 
+static bool
+are_few(uint64 rows, uint64 wanted)
+{
+	return wanted == SORTING_ALL_ROWS ? rows <= FEW_ROWS
+									  : rows - Min(wanted, rows) <= FEW_SPARE_ROWS;
+}
+
 ProtoStatus
 sorting_run(Client *client, const QuerySpec *spec, int stage, RowLimit limit, ProtoSorted *sorted)
 {
@@ -68,7 +78,7 @@ sorting_run(Client *client, const QuerySpec *spec, int stage, RowLimit limit, Pr
 			/* Without keys, this only counts the rows. */
 			request.limit = i > 0 ? wanted : SORTING_ALL_ROWS;
 			status = call_sort(client, &request, sorted);
-			if (sort->is_optional && sorted->nrows - Min(wanted, sorted->nrows) <= FEW_SPARE_ROWS)
+			if (sort->is_optional && are_few(sorted->nrows, wanted))
 				return status;
 		}
 		if (is_coded && status == PROTO_OK)

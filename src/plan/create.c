@@ -164,6 +164,14 @@ show_ordering(CustomScan *node, const Ordering *ordering, const char *label)
 	show_count(node, "Offset", lsecond(cut->limit));
 }
 
+static const char *
+top_key_label(const Ordering *ordering)
+{
+	if (ordering->pathkeys != NIL)
+		return "Sort Key";
+	return ordering->cut.limit != NIL ? "Top Rows Key" : "Presort Key";
+}
+
 /* The order is that of the first window, whose keys start with those of all the others. */
 static void
 show_windows(CustomScan *node, const WindowPipeline *pipeline)
@@ -419,8 +427,7 @@ create_gpu_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlis
 	notes_node(top)->path = gpu;
 	notes_statement->has_gpu_nodes = true;
 	if (gpu->ordering != NULL)
-		show_ordering(top, gpu->ordering,
-					  gpu->ordering->pathkeys != NIL ? "Sort Key" : "Top Rows Key");
+		show_ordering(top, gpu->ordering, top_key_label(gpu->ordering));
 	foreach(cell, gpu->outputs)
 		top->custom_scan_tlist =
 			lappend(top->custom_scan_tlist,

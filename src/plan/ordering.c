@@ -9,7 +9,8 @@
  * Unique and Limit stay above the node, so it is enough never to hold back a row that they would
  * return.  The device may then also take only the leading keys, keep all ties at the limit, and
  * leave the rest to PostgreSQL's Sort.  Such an "optional" cut costs little if the rows prove few,
- * so it also insures a LIMIT against an estimate that is far too low.
+ * so it also insures a LIMIT against an estimate that is far too low.  Groups that may or may not
+ * be many get an optional sort: PostgreSQL's Sort is quick on rows that are in order already.
  */
 #include "postgres.h"
 
@@ -50,6 +51,7 @@
 /* Fewer groups than this are sorted by PostgreSQL, which saves the device a stage. */
 #define LEAST_SORTED_GROUPS 20000
 
+#define FEW_GROUPS "there are too few groups to gain from sorting them on the device"
 #define SORTED_INPUT "DISTINCT ON over a sorted subquery"
 #define SORTED_INPUT_ADVICE "Move the subquery's ORDER BY to the level of DISTINCT ON."
 
@@ -389,7 +391,7 @@ has_groups_to_sort(const AggPipeline *agg)
 	double least = 1;
 	ListCell *cell;
 
-	foreach(cell, agg->base.rows >= LEAST_SORTED_GROUPS ? agg->aggregation->keys : NIL)
+	foreach(cell, agg->aggregation->keys)
 		least = Max(least, estimate_num_groups(agg->base.root, list_make1(lfirst(cell)),
 											   agg->base.rows, NULL, NULL));
 	return sqrt(least * agg->base.rows) >= LEAST_SORTED_GROUPS;
@@ -420,7 +422,16 @@ is_worth_trying(const AggPipeline *agg, bool sorts, bool has_limit)
 	if (sorts && has_limit)
 		return agg->may_have_many_groups;
 	return agg->has_many_groups && agg->aggregation->sets == NIL &&
-		   (has_limit || settings.force || has_groups_to_sort(agg));
+		   (has_limit || settings.force || agg->base.rows >= LEAST_SORTED_GROUPS);
+}
+
+static void
+make_optional(Ordering *ordering, Cost keys_cost)
+{
+	ordering->pathkeys = NIL;
+	ordering->may_skip_offset = false;
+	ordering->backend_cost = RELATION_STAGE_SETUP_SHARE * settings.setup_cost;
+	ordering->cost = keys_cost + ordering->backend_cost;
 }
 
 /*
@@ -436,10 +447,7 @@ make_insurance(Ordering *ordering, const Pipeline *top, Cost cost)
 		top->kind == PIPELINE_HEAP || top->kind == PIPELINE_SERIES || cost > SORT_STAGES * stage ||
 		is_left_in_heap(top, linitial(ordering->keys)))
 		return false;
-	ordering->pathkeys = NIL;
-	ordering->may_skip_offset = false;
-	ordering->backend_cost = stage;
-	ordering->cost = cost + stage;
+	make_optional(ordering, cost);
 	return true;
 }
 
@@ -479,7 +487,7 @@ ordering_find(const Pipeline *top, bool is_rival_sorted)
 			top, refusal_no_gain(
 					 agg->aggregation->merge_keys != NIL || agg->aggregation->sets != NIL
 						 ? "the groups that it sorts are finished on the CPU"
-						 : "there are too few groups to gain from sorting them on the device"));
+						 : FEW_GROUPS));
 
 	add_leading_keys(&ordering, top, clauses, has_limit && !is_distinct);
 	keys_cost = ordering.cost;
@@ -507,6 +515,12 @@ ordering_find(const Pipeline *top, bool is_rival_sorted)
 	if (!finish(&ordering, top, top->rel->reltarget->width) ||
 		(!settings.force && !is_rival_sorted && !pays(&ordering, top) && !make_insurance(&ordering, top, keys_cost)))
 		return NULL;
+	if (agg != NULL && !has_limit && !settings.force && !has_groups_to_sort(agg))
+	{
+		if (ordering.cut.limit != NIL || ordering.cut.rows_per_run > 0)
+			return decline(top, refusal_no_gain(FEW_GROUPS));
+		make_optional(&ordering, keys_cost);
+	}
 	ordering.cut.is_optional = ordering.pathkeys == NIL && clauses != NIL;
 	ordering.cut.with_ties |= ordering.cut.is_optional;
 	return memcpy(palloc(sizeof(Ordering)), &ordering, sizeof(Ordering));

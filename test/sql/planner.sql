@@ -93,6 +93,11 @@ SELECT compare('GpuAgg', :'underestimated');
 SELECT (node ->> 'Plan Rows')::numeric < 100, (node ->> 'Actual Rows')::numeric < 100
 FROM plan_nodes(:'underestimated', 'ANALYZE') WHERE node ? 'Device';
 
+-- Keys with few values each may make many groups, or few. The device sorts them if they prove many.
+\set presorted 'SELECT brand, day, qty, count(*) FROM fact JOIN part USING (part) WHERE (qty + 0 < %s) IS NOT FALSE GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3'
+SELECT compare('GpuAgg', q), node ->> 'Presort Key'
+FROM unnest(ARRAY[format(:'presorted', 50), format(:'presorted', 1)]) q, plan_nodes(q) WHERE node ? 'Presort Key';
+
 -- The readers of a WITH query look cheap. A sorted UNION ALL of them is one node, which computes it once.
 \set twice 'WITH total AS (SELECT id % 9000 k, sum(qty) n FROM fact GROUP BY 1) SELECT * FROM (SELECT k, max(n) FROM total GROUP BY 1 UNION ALL SELECT k / 2, min(n) FROM total GROUP BY 1) u ORDER BY 2, 1 LIMIT 5'
 SELECT verdict, (used).pipelines FROM measure(:'twice');
