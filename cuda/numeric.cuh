@@ -354,7 +354,9 @@ gj_root_of_product(gj_u128 a, gj_u128 b)
 	return root;
 }
 
-/* Returns a standard deviation, which has as many decimals as the variance that it is the root of.
+/*
+ * Returns a standard deviation, which has as many decimals as the variance that it is the root
+ * of.
  */
 GJ_FN GjVal<GjNumeric>
 gj_numeric_root(GjVal<GjNumeric> a)

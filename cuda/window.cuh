@@ -131,7 +131,9 @@ GJ_KERNEL(gj_window_place, GjWindow)
 	}
 }
 
-/* A segment tree of the rows that have the least or the greatest "order", which GJ_NONE never has.
+/*
+ * A segment tree of the rows that have the least or the greatest "order", which GJ_NONE never
+ * has.
  */
 struct GjWinners
 {

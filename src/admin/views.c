@@ -62,8 +62,7 @@ views_start(FunctionCallInfo fcinfo)
 	return (ReturnSetInfo *) fcinfo->resultinfo;
 }
 
-/* For a function that has taken the place of another of the extension's, and has that one's
- * privileges. */
+/* For a function that has replaced another of the extension's, and has that one's privileges. */
 static void
 require_privilege_of(FunctionCallInfo fcinfo, const char *name)
 {

@@ -357,7 +357,9 @@ compute_call(Assembler *assembler, const IrExpr *expr, int slot)
 	{
 		const IrExpr *operand = ir_operand(expr, i);
 
-		/* The result replaces the first operand, so a long chain takes no more slots than one call.
+		/*
+		 * The result replaces the first operand, so a long chain takes no more slots than one
+		 * call.
 		 */
 		if (i == 0 && operand->operands != NIL && bytecode_words(operand) <= bytecode_words(expr))
 			bytecode_store(assembler, operand, slot);

@@ -46,7 +46,9 @@
 #define FAR_SLOWER 4
 #define SHORT_HEAD_START 0.4
 
-/* Cold caches can slow a plan's first run, so that decides only if it took this many times as long.
+/*
+ * Cold caches can slow a plan's first run, so that decides only if it took this many times as
+ * long.
  */
 #define FIRST_RUN_MARGIN 8
 

@@ -58,7 +58,9 @@ typedef struct Execution
 	Statistics *statistics;
 	uint64 max_rows; /* or 0 */
 
-	/* Is asked at most once, with the time that decoding all missing pages will take.  May be NULL.
+	/*
+	 * Is asked at most once, with the time that decoding all missing pages will take.  May be
+	 * NULL.
 	 */
 	bool (*may_decode)(void *argument, double ms);
 	void *argument;

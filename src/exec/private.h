@@ -44,7 +44,9 @@ typedef enum NodePrivate
 #define node_is_top(scan) (list_length((scan)->custom_private) > NODE_SPEC)
 #define node_has_fallback(scan) (node_is_top(scan) && boolVal(node_private(scan, NODE_FALLBACK)))
 
-/* A label that ends so has a list of keys.  The next has one of calls, and any other of conditions.
+/*
+ * A label that ends so has a list of keys.  The next has one of calls, and any other of
+ * conditions.
  */
 #define NODE_LIST_SUFFIX "Key"
 #define NODE_FUNCTIONS_LABEL "Functions"

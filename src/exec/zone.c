@@ -145,7 +145,9 @@ zone_write(StringInfo out, const text *name)
 			return true;
 		}
 
-		/* An abbreviation such as MSK, whose offset has changed over time, is left to PostgreSQL.
+		/*
+		 * An abbreviation such as MSK, whose offset has changed over time, is left to
+		 * PostgreSQL.
 		 */
 		zone = type == DYNTZ ? NULL : pg_tzset(spelling);
 	}

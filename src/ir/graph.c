@@ -263,7 +263,9 @@ number_tables(IrStage *stage)
 		allow_set_passes(((const IrJoin *) lfirst(cell))->filter);
 }
 
-/* Returns the number plus 1 of the source's column whose word is the join's whole key, or else 0.
+/*
+ * Returns the number plus 1 of the source's column whose word is the join's whole key, or else
+ * 0.
  */
 static int
 find_key_column(const IrJoin *join)

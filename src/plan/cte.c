@@ -256,7 +256,9 @@ without_ctes(const Pipeline *pipeline)
 		agg = memcpy(palloc(sizeof(AggPipeline)), pipeline, sizeof(AggPipeline));
 		below = agg->input;
 
-		/* A plan that is the whole input has already computed the keys; see aggregate_over_plan().
+		/*
+		 * A plan that is the whole input has already computed the keys; see
+		 * aggregate_over_plan().
 		 */
 		if (below->kind != PIPELINE_JOIN || (agg->input = without_ctes(below)) == NULL)
 			return NULL;

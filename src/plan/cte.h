@@ -7,7 +7,9 @@
 
 #include "plan/path.h"
 
-/* Registers a scan of a WITH query, and returns the query.  NULL for a recursive one's work table.
+/*
+ * Registers a scan of a WITH query, and returns the query.  NULL for a recursive one's work
+ * table.
  */
 extern Cte *cte_note_scan(PlannerInfo *root, RelOptInfo *rel);
 

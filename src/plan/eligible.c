@@ -54,7 +54,9 @@ subplan_root(const PlannerInfo *root, const SubPlan *subplan)
 	return list_nth(root->glob->subroots, subplan->plan_id - 1);
 }
 
-/* A planned subquery is examined once.  Its initplans have left its query for a list of their own.
+/*
+ * A planned subquery is examined once.  Its initplans have left its query for a list of their
+ * own.
  */
 static bool
 subplan_is_volatile(PlannerInfo *subroot)

@@ -215,7 +215,9 @@ is_repeatable(const Pipeline *pipeline, const PlannerInfo *top)
 {
 	const PlannerInfo *root = pipeline->root;
 
-	/* A float sum varies, and so does which of a group's equal keys is shown, or of tied rows kept.
+	/*
+	 * A float sum varies, and so does which of a group's equal keys is shown, or of tied rows
+	 * kept.
 	 */
 	if (pipeline_is_upper(pipeline) || pipeline_scanned_ordering(pipeline) != NULL ||
 		may_vary(pipeline->target) ||

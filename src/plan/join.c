@@ -31,7 +31,9 @@
 #define UNCACHED_PROBE_OPERATIONS 12
 #define CACHED_ROWS 1e6
 
-/* A range join pays these for each halving of its table: once to sort a row, and for each search.
+/*
+ * A range join pays these for each halving of its table: once to sort a row, and for each
+ * search.
  */
 #define SORT_OPERATIONS 8
 #define SEARCH_OPERATIONS 1

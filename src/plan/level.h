@@ -7,7 +7,9 @@
 
 #include "plan/join.h"
 
-/* Records the levels that this one reads.  It must be called before any of its pipelines is made.
+/*
+ * Records the levels that this one reads.  It must be called before any of its pipelines is
+ * made.
  */
 extern void level_prepare(PlannerInfo *root);
 

@@ -13,7 +13,9 @@ extern void offer_rows(PlannerInfo *root, RelOptInfo *rel);
 extern void offer_groups(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped);
 extern void offer_windows(PlannerInfo *root, RelOptInfo *windowed);
 
-/* Returns PostgreSQL's cheapest path for a finished relation, or NULL if it must not be replaced.
+/*
+ * Returns PostgreSQL's cheapest path for a finished relation, or NULL if it must not be
+ * replaced.
  */
 extern Path *offer_find_native(RelOptInfo *rel);
 

@@ -369,7 +369,9 @@ why_keep_sort(const Pipeline *top)
 	return NULL;
 }
 
-/* A set operation is offered before the planner has made its pathkeys, and in columns of its own.
+/*
+ * A set operation is offered before the planner has made its pathkeys, and in columns of its
+ * own.
  */
 static List *
 find_pathkeys(const Pipeline *top, bool is_distinct)
@@ -505,7 +507,9 @@ ordering_find(const Pipeline *top, bool is_rival_sorted)
 	if (ordering.pathkeys == NIL && ordering.cut.limit == NIL)
 		return NULL;
 
-	/* The select list is computed above the node, and so would not be for the rows that it skips.
+	/*
+	 * The select list is computed above the node, and so would not be for the rows that it
+	 * skips.
 	 */
 	ordering.may_skip_offset = ordering.offset_rows > 0 && ordering.cut.limit != NIL &&
 							   !is_distinct && ordering.pathkeys != NIL &&

@@ -7,7 +7,9 @@
 
 #include "plan/pipeline.h"
 
-/* Each inner side and each stream of rows is a kernel of its own, at this share of the setup cost.
+/*
+ * Each inner side and each stream of rows is a kernel of its own, at this share of the setup
+ * cost.
  */
 #define RELATION_STAGE_SETUP_SHARE 0.02
 

@@ -213,7 +213,9 @@ select_list_offer(PlannerInfo *root, RelOptInfo *final)
 	const Pipeline *pipeline;
 	Path *path;
 
-	/* A path that finds min() in an index cannot be a fallback, and WHERE CURRENT OF needs a scan.
+	/*
+	 * A path that finds min() in an index cannot be a fallback, and WHERE CURRENT OF needs a
+	 * scan.
 	 */
 	if (native == NULL || query->hasWindowFuncs || query->hasTargetSRFs ||
 		query->distinctClause != NIL || root->minmax_aggs != NIL ||

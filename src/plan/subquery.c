@@ -54,7 +54,9 @@ lowering_over(const Pipeline *pipeline)
 	return lowering;
 }
 
-/* An arm of a set operation is a relation of its level, and any other select list is a level's own.
+/*
+ * An arm of a set operation is a relation of its level, and any other select list is a level's
+ * own.
  */
 static void
 decline_select(const Pipeline *pipeline, Refusal refusal)

@@ -7,7 +7,9 @@
 
 #include "plan/path.h"
 
-/* "input" has the level's rows or groups.  Returns NULL if the device cannot compute the windows.
+/*
+ * "input" has the level's rows or groups.  Returns NULL if the device cannot compute the
+ * windows.
  */
 extern const Pipeline *window_over(const Pipeline *input);
 

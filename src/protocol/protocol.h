@@ -70,7 +70,9 @@
 /* A segment is the unit in which a table's pages become resident; see docs/residency.md. */
 #define PROTO_SEGMENT_PAGES 2042
 
-/* A table's resident rows may have been read under this many snapshots.  A set of them is a word.
+/*
+ * A table's resident rows may have been read under this many snapshots.  A set of them is a
+ * word.
  */
 #define PROTO_MAX_SNAPSHOTS 64
 
@@ -355,7 +357,9 @@ typedef struct ProtoSorted
 	uint64_t kernel_ns;
 } ProtoSorted;
 
-/* Fills in the results of a window's functions in sorted rows.  Followed by GjWindowCall[ncalls].
+/*
+ * Fills in the results of a window's functions in sorted rows.  Followed by
+ * GjWindowCall[ncalls].
  */
 typedef struct ProtoWindow
 {

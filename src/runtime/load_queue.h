@@ -29,7 +29,9 @@ extern Oid load_queue_claim(Datum argument);
 /* Removes the request that it returned before, and returns a copy of the next one or NULL. */
 extern void *load_queue_next(void);
 
-/* Asks queries to add nothing for a while, since that would only push other columns off the device.
+/*
+ * Asks queries to add nothing for a while, since that would only push other columns off the
+ * device.
  */
 extern void load_queue_pause(void);
 extern bool load_queue_is_paused(void);

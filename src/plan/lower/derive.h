@@ -15,7 +15,9 @@ typedef struct Deriving
 	bool fills_nulls; /* it may have a value where all its inputs are null */
 } Deriving;
 
-/* Fills in "deriving".  False unless the expression reads a column, and the loader has all of it.
+/*
+ * Fills in "deriving".  False unless the expression reads a column, and the loader has all of
+ * it.
  */
 extern bool derive_expr(Deriving *deriving, Expr *expr);
 

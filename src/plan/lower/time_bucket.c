@@ -161,7 +161,9 @@ bucket_months(int months, Expr *time, Expr *origin)
 				 apply(F_INTERVAL_MUL, make_months(1), excess));
 }
 
-/* "origin" may be NULL.  date_bin() fails if a width that is no constant turns out to have months.
+/*
+ * "origin" may be NULL.  date_bin() fails if a width that is no constant turns out to have
+ * months.
  */
 static Expr *
 bucket_timestamp(Expr *width, Expr *time, Expr *origin)

@@ -19,7 +19,9 @@
 #include "plan/exprs.h"
 #include "plan/lower/internal.h"
 
-/* A square has twice the decimals, and must leave enough of 38 digits for the whole part of a sum.
+/*
+ * A square has twice the decimals, and must leave enough of 38 digits for the whole part of a
+ * sum.
  */
 #define MAX_GROUP_SCALE 8
 

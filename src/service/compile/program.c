@@ -37,7 +37,9 @@
 #define USES_TO_COMPILE 3
 #define INTERPRETED_NS_TO_COMPILE (NS_PER_SECOND / 10)
 
-/* NVRTC recurses as deep as an expression is nested.  Only the pages that it touches cost memory.
+/*
+ * NVRTC recurses as deep as an expression is nested.  Only the pages that it touches cost
+ * memory.
  */
 #define COMPILER_STACK_BYTES ((size_t) 64 << 20)
 
@@ -111,7 +113,9 @@ loss_without(const Program *program)
 														  : NULL;
 }
 
-/* The caller holds the lock.  Little can run without the common program, so its failure is fatal.
+/*
+ * The caller holds the lock.  Little can run without the common program, so its failure is
+ * fatal.
  */
 static void
 finish(Program *program, void *module)

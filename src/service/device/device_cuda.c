@@ -149,7 +149,9 @@ find_card(int ordinal, CUdevice *card)
 		ordinal, error_text(result));
 }
 
-/* The default leaves alone what other processes hold, and a fifth of the rest for loaded kernels.
+/*
+ * The default leaves alone what other processes hold, and a fifth of the rest for loaded
+ * kernels.
  */
 static bool
 choose_memory_limit(uint64_t wanted, uint64_t *limit)

@@ -10,7 +10,9 @@
 /* Holds on to what is resident now, and adds a ProtoResidency to the reply. */
 extern void scan_view_take(Scan *scan, Buffer *reply);
 
-/* Takes a PROTO_SCAN_CHANGES request, and drops the segments that it says to.  False if malformed.
+/*
+ * Takes a PROTO_SCAN_CHANGES request, and drops the segments that it says to.  False if
+ * malformed.
  */
 extern bool scan_view_read_changes(Scan *scan, Bytes request);
 

@@ -8,7 +8,9 @@
  */
 #include "service/run/sort.h"
 
-/* A merge sort of this many keys waits for each launch, so that it can be cancelled between them.
+/*
+ * A merge sort of this many keys waits for each launch, so that it can be cancelled between
+ * them.
  */
 #define LONG_SORT_KEYS (1 << 20)
 

@@ -32,7 +32,9 @@ acquire_program(const Stage *stage, const ProtoQuery *settings, int child_join)
 	return program_acquire(stage->code.source, variant);
 }
 
-/* The stage's own compile is the shorter wait, so only PROTO_JIT_NEVER waits for the interpreter.
+/*
+ * The stage's own compile is the shorter wait, so only PROTO_JIT_NEVER waits for the
+ * interpreter.
  */
 static bool
 may_interpret(const Stage *stage, const ProtoQuery *settings)

@@ -35,7 +35,9 @@ wake_first(void)
 		pthread_cond_signal(&TAILQ_FIRST(&waiting)->turn);
 }
 
-/* Sleeps until the ticket's turn may have come.  The first in the queue also ends expired leases.
+/*
+ * Sleeps until the ticket's turn may have come.  The first in the queue also ends expired
+ * leases.
  */
 static void
 await_place(Ticket *ticket)

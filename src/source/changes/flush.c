@@ -29,7 +29,9 @@ typedef struct AsyncCommits
 static AsyncCommits *commits;
 static bool is_under_way;
 
-/* The snapshot that this transaction last flushed for, so that a query of many tables flushes once.
+/*
+ * The snapshot that this transaction last flushed for, so that a query of many tables flushes
+ * once.
  */
 static TransactionId flushed_xmax;
 static uint32 flushed_xcnt;
