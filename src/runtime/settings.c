@@ -118,7 +118,7 @@ define_planner_settings(void)
 				"Sets the planner's estimate of the cost of starting a GPU node.");
 	define_cost("gpujoin.tuple_cost", &settings.tuple_cost, 0.02,
 				"Sets the planner's estimate of the cost of passing a row to or from the device.");
-	define_cost("gpujoin.operator_cost", &settings.operator_cost, 0.00001,
+	define_cost("gpujoin.operator_cost", &settings.operator_cost, 0.0000025,
 				"Sets the planner's estimate of the cost of an operator on the device.");
 	DefineCustomIntVariable(
 		"gpujoin.advise_memory", "Sets the device memory that gpujoin_advise plans for.",
