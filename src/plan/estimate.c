@@ -18,6 +18,7 @@
 #include <math.h>
 
 #include "access/stratnum.h"
+#include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/selfuncs.h"
@@ -182,6 +183,40 @@ estimate_subquery_scan(const RelOptInfo *rel, const Subquery *subquery, bool is_
 	if (rel->baserestrictinfo != NIL && !is_union)
 		rows = sqrt(rows * subquery->rows);
 	notes_rel(rel)->extra_rows = Max(rint(Min(rows, subquery->rows)) - rel->rows, 0);
+}
+
+/* There are no fewer groups than one key has values, so this takes the geometric mean of the two. */
+double
+estimate_likely_rows(const Pipeline *pipeline)
+{
+	double least = 1;
+	ListCell *cell;
+
+	if (pipeline->kind == PIPELINE_WINDOW)
+		return Min(estimate_likely_rows(pipeline_as(WindowPipeline, pipeline)->input),
+				   pipeline->rows);
+	if (pipeline->kind == PIPELINE_SUBQUERY && pipeline_as(SubqueryPipeline, pipeline)->cte == NULL)
+		return Min(estimate_likely_result(pipeline_as(SubqueryPipeline, pipeline)->subquery),
+				   pipeline->rows);
+	if (pipeline->kind != PIPELINE_AGG)
+		return pipeline->rows;
+	foreach(cell, pipeline_as(AggPipeline, pipeline)->aggregation->keys)
+		if (!IsA(lfirst(cell), GroupingFunc) && !IsA(lfirst(cell), WindowFunc))
+			least = Max(least, estimate_num_groups(pipeline->root, list_make1(lfirst(cell)),
+												   pipeline->rows, NULL, NULL));
+	return sqrt(least * pipeline->rows);
+}
+
+double
+estimate_likely_result(const Subquery *subquery)
+{
+	double rows = 0;
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, subquery->arms)
+		rows += estimate_likely_rows(((const Select *) lfirst(cell))->pipeline);
+	return Min(rows, subquery->rows);
 }
 
 Cost

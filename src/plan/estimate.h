@@ -18,6 +18,13 @@ estimate_expected_share(const Pipeline *pipeline)
 	return pipeline->extra_rows > 0 ? Max(1 - pipeline->extra_rows / pipeline->rows, 0) : 1;
 }
 
+/*
+ * The planner takes group keys to be independent, and often expects many times the groups that
+ * there are.  These are lower estimates of the rows, for where too high a one does harm.
+ */
+extern double estimate_likely_rows(const Pipeline *pipeline);
+extern double estimate_likely_result(const Subquery *subquery);
+
 /* Returns what PostgreSQL's plan would spend on so many rows that it has not been charged for. */
 extern Cost estimate_missed_cost(double missed_rows);
 

@@ -99,8 +99,14 @@ reads_large_cte(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *rte)
 
 	if (cte != NULL)
 		return cte->plan_cost > settings.setup_cost;
-	return notes_statement->has_ctes && rel->subroot != NULL &&
-		   notes_level(rel->subroot)->scans_cte && notes_level(rel->subroot)->has_large_relation;
+	if (!notes_statement->has_ctes)
+		return false;
+
+	/* The arms of a flattened UNION ALL have been through here before it. */
+	if (rte->rtekind == RTE_SUBQUERY && rte->inh)
+		return notes_level(root)->has_large_relation;
+	return rel->subroot != NULL && notes_level(rel->subroot)->scans_cte &&
+		   notes_level(rel->subroot)->has_large_relation;
 }
 
 /* "is_finished" says that no other extension will still change the relation's paths. */

@@ -28,6 +28,7 @@
 
 #include "compat/compat.h"
 #include "plan/aggregation.h"
+#include "plan/estimate.h"
 #include "plan/notes.h"
 #include "plan/omission.h"
 #include "plan/ordering.h"
@@ -383,22 +384,6 @@ find_pathkeys(const Pipeline *top, bool is_distinct)
 	return longer(is_distinct ? root->distinct_pathkeys : NIL, root->sort_pathkeys);
 }
 
-/*
- * The planner takes keys to be independent, and often expects many times the groups that there are.
- * There are no fewer than one key has values, so this takes the geometric mean of the two.
- */
-static bool
-has_groups_to_sort(const AggPipeline *agg)
-{
-	double least = 1;
-	ListCell *cell;
-
-	foreach(cell, agg->aggregation->keys)
-		least = Max(least, estimate_num_groups(agg->base.root, list_make1(lfirst(cell)),
-											   agg->base.rows, NULL, NULL));
-	return sqrt(least * agg->base.rows) >= LEAST_SORTED_GROUPS;
-}
-
 /* Is it cheaper than to return all rows, and have PostgreSQL sort them? */
 static bool
 pays(const Ordering *ordering, const Pipeline *top)
@@ -519,7 +504,8 @@ ordering_find(const Pipeline *top, bool is_rival_sorted)
 	if (!finish(&ordering, top, top->rel->reltarget->width) ||
 		(!settings.force && !is_rival_sorted && !pays(&ordering, top) && !make_insurance(&ordering, top, keys_cost)))
 		return NULL;
-	if (agg != NULL && !has_limit && !settings.force && !has_groups_to_sort(agg))
+	if (agg != NULL && !has_limit && !settings.force &&
+		estimate_likely_rows(top) < LEAST_SORTED_GROUPS)
 	{
 		if (ordering.cut.limit != NIL || ordering.cut.rows_per_run > 0)
 			return decline(top, refusal_no_gain(FEW_GROUPS));

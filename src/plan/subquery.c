@@ -229,10 +229,16 @@ buffer_cost(const Subquery *subquery)
 	return cost;
 }
 
+/*
+ * With several readers, the alternative is to pass all rows through the backend.  That takes so
+ * much longer than a run that falls back for lack of memory, that the lower estimate counts.
+ */
 static bool
-fits_on_device(const Subquery *subquery, const RelOptInfo *rel)
+fits_on_device(const Cte *cte, const Subquery *subquery, const RelOptInfo *rel)
 {
-	return subquery->rows * STORED_BYTES(rel->reltarget->width) <=
+	double rows = cte->definition->cterefcount > 1 ? estimate_likely_result(subquery) : subquery->rows;
+
+	return rows * STORED_BYTES(rel->reltarget->width) <=
 		   STORED_SHARE * (double) notes_device().memory_limit;
 }
 
@@ -251,7 +257,7 @@ subquery_scan(PlannerInfo *root, RelOptInfo *rel, const Subquery *subquery, cons
 	scan->cte = cte;
 
 	/* A WITH query with one reader is computed once even if it is not stored. */
-	if (subquery->ordering != NULL || (cte != NULL && rel != NULL && fits_on_device(subquery, rel)))
+	if (subquery->ordering != NULL || (cte != NULL && rel != NULL && fits_on_device(cte, subquery, rel)))
 		scan->delivery = DELIVERY_STORED;
 	else if (cte != NULL && cte->definition->cterefcount > 1)
 	{

@@ -102,6 +102,16 @@ FROM unnest(ARRAY[format(:'presorted', 50), format(:'presorted', 1)]) q, plan_no
 \set twice 'WITH total AS (SELECT id % 9000 k, sum(qty) n FROM fact GROUP BY 1) SELECT * FROM (SELECT k, max(n) FROM total GROUP BY 1 UNION ALL SELECT k / 2, min(n) FROM total GROUP BY 1) u ORDER BY 2, 1 LIMIT 5'
 SELECT verdict, (used).pipelines FROM measure(:'twice');
 
+-- So it is if PostgreSQL expects so few rows that the whole UNION ALL costs next to nothing.
+\set few 'WITH sale AS (SELECT day, qty FROM fact JOIN calendar USING (day) WHERE year = 0 AND part < 200) SELECT * FROM (SELECT day, max(qty) FROM sale GROUP BY 1 UNION ALL SELECT NULL, min(qty) FROM sale) u ORDER BY 2, 1 LIMIT 5'
+SELECT compare('GpuJoin GpuAgg', :'few'), count(*) FROM plan_nodes(:'few') WHERE kind IN ('CTE Scan', 'Append');
+
+-- A WITH query's groups are stored, though they would not fit if all its keys were independent.
+CREATE TABLE label AS SELECT i part, ('label ' || i % 25)::char(300) label FROM generate_series(0, 999) i;
+VACUUM ANALYZE label;
+\set wide 'WITH total AS (SELECT part, day, qty, label FROM fact JOIN label USING (part) GROUP BY 1, 2, 3, 4) SELECT count(DISTINCT x.label), count(DISTINCT y.label) FROM total x JOIN total y USING (part, day)'
+SELECT compare('GpuJoin GpuAgg', :'wide'), count(*) FROM plan_nodes(:'wide') WHERE kind = 'CTE Scan';
+
 -- Wide rows are dearer to return than narrow ones.
 CREATE TABLE letter AS SELECT i id, i % 3 kind, repeat(md5((i % 10)::text), 30) body FROM generate_series(1, 60000) i;
 VACUUM ANALYZE letter;
