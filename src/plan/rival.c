@@ -22,6 +22,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "tcop/pquery.h"
+#include "utils/selfuncs.h"
 
 #include "plan/eligible.h"
 #include "plan/ordering.h"
@@ -134,6 +135,17 @@ wanted_share(const PlannerInfo *root, const Path *native)
 	return root->tuple_fraction >= 1 ? root->tuple_fraction / native->rows : root->tuple_fraction;
 }
 
+/* Likewise for the input of DISTINCT ON, whose LIMIT counts distinct keys. */
+static double
+wanted_distinct_share(PlannerInfo *root, const Path *native)
+{
+	List *keys = get_sortgrouplist_exprs(root->parse->distinctClause, root->processed_tlist);
+
+	if (root->tuple_fraction < 1)
+		return root->tuple_fraction;
+	return root->tuple_fraction / estimate_num_groups(root, keys, native->rows, NULL, NULL);
+}
+
 static bool
 has_plain_limit(const Query *query)
 {
@@ -241,8 +253,11 @@ rival_choose(GpuPath *offer)
 	if (!ordering_keeps_rows(offer->pipeline))
 	{
 		/* The order is that of DISTINCT ON, which any LIMIT comes after. */
-		if (order != NIL && (best = find_best(root, rel, offer->native, order, 0)) != NULL &&
-			equal(best->pathtarget->exprs, offer->native->pathtarget->exprs))
+		if (order == NIL)
+			return true;
+		share = wanted_distinct_share(root, offer->native);
+		best = find_best(root, rel, offer->native, order, share);
+		if (best != NULL && equal(best->pathtarget->exprs, offer->native->pathtarget->exprs))
 			offer->fallback = best;
 		return true;
 	}

@@ -33,6 +33,9 @@ SET gpujoin.debug_head_start = 1000;
 SELECT n ->> 'Plan Chosen', n -> 'Plans' -> -1 ->> 'Index Name', (n -> 'Plans' -> -1 ->> 'Actual Rows')::numeric::int
 FROM top_node('SELECT id FROM ticket WHERE is_open ORDER BY id DESC LIMIT 5') n;
 
+-- So it is for DISTINCT ON.
+SELECT tried(900, 'SELECT DISTINCT ON (batch) batch, id FROM ticket WHERE agent < 25 ORDER BY batch, id LIMIT 2');
+
 -- There is no node where the guess is safe, in a loop, or if the node could not choose.
 SELECT compare('cpu', 'SELECT id FROM ticket WHERE id > 500 ORDER BY id LIMIT 5');
 SELECT compare('cpu', 'SELECT id FROM ticket WHERE NOT is_open ORDER BY id LIMIT 5');
