@@ -223,12 +223,19 @@ demand_find(PlanState *node)
 	Demand found = {.kind = DEMAND_USUALLY_ALL};
 	Bitmapset *visited = NULL;
 	Search search = {.target = node, .found = &found, .visited = &visited};
+	bool is_found = false;
+	ListCell *cell;
 
 	/* An initplan that prunes partitions, for one, runs before ExecutorRun(). */
 	if (current.query != NULL && current.query->estate == node->state)
-		visit(current.query->planstate,
-			  (Demand){.kind = current.count > 0 ? DEMAND_SOME : DEMAND_ALL, .rows = current.count},
-			  &search);
+		is_found = visit(
+			current.query->planstate,
+			(Demand){.kind = current.count > 0 ? DEMAND_SOME : DEMAND_ALL, .rows = current.count},
+			&search);
+
+	/* A WITH query that writes need not have a reader, and then runs in ExecutorFinish(). */
+	foreach(cell, node->state->es_auxmodifytables)
+		is_found = is_found || visit(lfirst(cell), (Demand){.kind = DEMAND_ALL}, &search);
 	bms_free(visited);
 	return found;
 }

@@ -36,6 +36,10 @@ FROM top_node('SELECT id FROM ticket WHERE is_open ORDER BY id DESC LIMIT 5') n;
 -- So it is for DISTINCT ON.
 SELECT tried(900, 'SELECT DISTINCT ON (batch) batch, id FROM ticket WHERE agent < 25 ORDER BY batch, id LIMIT 2');
 
+-- A WITH query that writes stops at its LIMIT, also if nothing reads it.
+CREATE TABLE sample (id int);
+SELECT tried(100, 'WITH unread AS (INSERT INTO sample SELECT id FROM ticket WHERE desk = 1 LIMIT 5) SELECT 1');
+
 -- There is no node where the guess is safe, in a loop, or if the node could not choose.
 SELECT compare('cpu', 'SELECT id FROM ticket WHERE id > 500 ORDER BY id LIMIT 5');
 SELECT compare('cpu', 'SELECT id FROM ticket WHERE NOT is_open ORDER BY id LIMIT 5');
