@@ -105,7 +105,9 @@ static void
 hide_path(GpuPath *gpu)
 {
 	Path path = gpu->custom.path;
-	Path *native = gpu->native;
+
+	/* Under a Sort, a presorted fallback is quick only while the node stops it. */
+	Path *native = gpu->presorted_share > 0 ? gpu->native : gpu->fallback;
 
 	path.startup_cost = native->startup_cost;
 	path.total_cost = native->total_cost;

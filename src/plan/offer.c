@@ -155,6 +155,25 @@ cost_to_beat(const Pipeline *pipeline, const Path *native)
 	return native->total_cost + estimate_missed_cost(pipeline->missed_rows);
 }
 
+/* Should the node enclose its fast-start path, against the worst that this can take? */
+static bool
+is_insurance(const GpuPath *offer)
+{
+	const PlannerInfo *root = offer->pipeline->root;
+	const Path *path = &offer->custom.path;
+
+	if (offer->fast_start == NULL ||
+		INSURED_FACTOR * path->total_cost >= offer->fast_start->total_cost)
+		return false;
+
+	/*
+	 * A Sort above the node must get few rows, as the select list is computed for each and may
+	 * fail.  It would get all if the node were left out, as a subquery's may be (nesting.c).
+	 */
+	return pathkeys_contained_in(root->sort_pathkeys, path->pathkeys) ||
+		   (offer->ordering != NULL && root->parent_root == NULL);
+}
+
 /*
  * Makes a path for the pipeline, or returns NULL if that would not beat "native".  "offer" has
  * its outputs and its ordering, and "row_cost" is what the backend spends on each returned row.
@@ -203,8 +222,8 @@ create_path(const Pipeline *pipeline, GpuPath offer, Path *native, Cost row_cost
 		path->startup_cost + transfer / 2 + returned * row_cost + cpu_quals_cost(pipeline, native);
 	notes_costs(pipeline, path->total_cost, cost_to_beat(pipeline, to_beat));
 
-	/* The node is as cheap as a fast-start path that it encloses, and insures against its worst. */
-	if (offer.fast_start != NULL && INSURED_FACTOR * path->total_cost < offer.fast_start->total_cost)
+	/* The node is as cheap as a fast-start path that it encloses. */
+	if (is_insurance(&offer))
 		rival_undercut(&offer, offer.fast_start, WINNING_SHARE);
 	else if (!settings.force && path->total_cost >= cost_to_beat(pipeline, to_beat))
 		return NULL;

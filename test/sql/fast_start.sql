@@ -40,6 +40,14 @@ SELECT tried(900, 'SELECT DISTINCT ON (batch) batch, id FROM ticket WHERE agent 
 CREATE TABLE sample (id int);
 SELECT tried(100, 'WITH unread AS (INSERT INTO sample SELECT id FROM ticket WHERE desk = 1 LIMIT 5) SELECT 1');
 
+-- A subquery stops early within another node's fallback too.
+\set near 'SELECT count(*) FROM (%s) first JOIN ticket t ON t.id > first.id AND t.id < first.id + 3'
+SELECT tried(200, format(:'near', 'SELECT id FROM ticket JOIN agent USING (agent) WHERE desk = 1 LIMIT 5'));
+SELECT tried(900, format(:'near', 'SELECT id FROM ticket WHERE agent = 3 ORDER BY batch, (point(id, id))[0] LIMIT 1'));
+
+-- If the device cannot sort, the select list is still not computed for rows past the limit.
+SELECT tried(10, 'SELECT id, 1 / (id - 199999), random() < 2 FROM ticket WHERE is_open AND agent > 496 ORDER BY id LIMIT 1');
+
 -- There is no node where the guess is safe, in a loop, or if the node could not choose.
 SELECT compare('cpu', 'SELECT id FROM ticket WHERE id > 500 ORDER BY id LIMIT 5');
 SELECT compare('cpu', 'SELECT id FROM ticket WHERE NOT is_open ORDER BY id LIMIT 5');
