@@ -25,6 +25,7 @@
 #include "utils/selfuncs.h"
 
 #include "plan/eligible.h"
+#include "plan/notes.h"
 #include "plan/ordering.h"
 #include "plan/rival.h"
 #include "runtime/settings.h"
@@ -179,6 +180,10 @@ may_run_in_loop(const PlannerInfo *root)
 	for (const PlannerInfo *level = root->parent_root; level != NULL; level = level->parent_root)
 		if (level->plan_params != NIL || level->hasRecursion)
 			return true;
+
+	/* gpujoin_advise() plans a query as if a client had sent it. */
+	if (notes_statement->assumed_device != NULL)
+		return false;
 
 	/* A client's own query is planned before it has a portal.  Tests run theirs in functions. */
 	return ActivePortal != NULL && ActivePortal->commandTag != CMDTAG_EXPLAIN &&

@@ -63,3 +63,4 @@ SELECT head_starts_won + head_starts_lost AS before FROM gpujoin_choices() \gset
 SELECT id FROM ticket WHERE is_open ORDER BY id DESC LIMIT 1;
 DO $$ BEGIN PERFORM id FROM ticket WHERE is_open ORDER BY id DESC LIMIT 2; END $$;
 SELECT head_starts_won + head_starts_lost - :before FROM gpujoin_choices();
+SELECT part, on_device FROM gpujoin_advise('SELECT id FROM ticket WHERE is_open ORDER BY id DESC LIMIT 1');
