@@ -330,7 +330,8 @@ add_error_checks(Ordering *ordering, const Pipeline *top)
 
 /*
  * The planner tries min() and max() as ORDER BY ... LIMIT 1, in case an index has that order.  The
- * device does better to aggregate if none has.  Nothing but the name of its column marks such a level.
+ * device does better to aggregate if none has.  Nothing but the name of its column marks such a
+ * level.
  */
 static bool
 stands_for_min_max(const PlannerInfo *root)
@@ -470,11 +471,10 @@ ordering_find(const Pipeline *top, bool is_rival_sorted)
 	if (contain_volatile_functions((Node *) root->processed_tlist))
 		return decline(top, refusal_volatile(root, root->processed_tlist));
 	if (agg != NULL && !is_worth_trying(agg, clauses != NIL, has_limit))
-		return decline(
-			top, refusal_no_gain(
-					 agg->aggregation->merge_keys != NIL || agg->aggregation->sets != NIL
-						 ? "the groups that it sorts are finished on the CPU"
-						 : FEW_GROUPS));
+		return decline(top, refusal_no_gain(agg->aggregation->merge_keys != NIL ||
+													agg->aggregation->sets != NIL
+												? "the groups that it sorts are finished on the CPU"
+												: FEW_GROUPS));
 
 	add_leading_keys(&ordering, top, clauses, has_limit && !is_distinct);
 	keys_cost = ordering.cost;
@@ -502,7 +502,8 @@ ordering_find(const Pipeline *top, bool is_rival_sorted)
 							   find_fallible(top) == NIL;
 
 	if (!finish(&ordering, top, top->rel->reltarget->width) ||
-		(!settings.force && !is_rival_sorted && !pays(&ordering, top) && !make_insurance(&ordering, top, keys_cost)))
+		(!settings.force && !is_rival_sorted && !pays(&ordering, top) &&
+		 !make_insurance(&ordering, top, keys_cost)))
 		return NULL;
 	if (agg != NULL && !has_limit && !settings.force &&
 		estimate_likely_rows(top) < LEAST_SORTED_GROUPS)

@@ -23,8 +23,8 @@ typedef struct GpuPath
 	List *computed_outputs; /* IrExpr: its last columns, if those are not columns of relations */
 	List *inputs;			/* InputPipeline, in the order of pipeline_flatten() */
 	List *input_paths;
-	Path *native;	/* PostgreSQL's cheapest way to all of the rows */
-	Path *fallback; /* the way that PostgreSQL would take, for the query's order and LIMIT */
+	Path *native;	  /* PostgreSQL's cheapest way to all of the rows */
+	Path *fallback;	  /* the way that PostgreSQL would take, for the query's order and LIMIT */
 	Path *fast_start; /* or NULL; see rival_find_fast_start() */
 	double presorted_share; /* unless 0, that has the top rows first, and this share is needed */
 

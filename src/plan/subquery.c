@@ -236,7 +236,8 @@ buffer_cost(const Subquery *subquery)
 static bool
 fits_on_device(const Cte *cte, const Subquery *subquery, const RelOptInfo *rel)
 {
-	double rows = cte->definition->cterefcount > 1 ? estimate_likely_result(subquery) : subquery->rows;
+	double rows =
+		cte->definition->cterefcount > 1 ? estimate_likely_result(subquery) : subquery->rows;
 
 	return rows * STORED_BYTES(rel->reltarget->width) <=
 		   STORED_SHARE * (double) notes_device().memory_limit;
@@ -257,7 +258,8 @@ subquery_scan(PlannerInfo *root, RelOptInfo *rel, const Subquery *subquery, cons
 	scan->cte = cte;
 
 	/* A WITH query with one reader is computed once even if it is not stored. */
-	if (subquery->ordering != NULL || (cte != NULL && rel != NULL && fits_on_device(cte, subquery, rel)))
+	if (subquery->ordering != NULL ||
+		(cte != NULL && rel != NULL && fits_on_device(cte, subquery, rel)))
 		scan->delivery = DELIVERY_STORED;
 	else if (cte != NULL && cte->definition->cterefcount > 1)
 	{

@@ -283,8 +283,8 @@ run_load(Client *client, void *argument)
 }
 
 /*
- * A query's request gets no parallel loaders.  It comes while queries on that table run PostgreSQL's
- * plans, from which they would take workers and cores.
+ * A query's request gets no parallel loaders.  It comes while queries on that table run
+ * PostgreSQL's plans, from which they would take workers and cores.
  */
 static void
 serve(Request *request, int loaders)
