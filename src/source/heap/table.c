@@ -356,8 +356,12 @@ load_missing(Reading *reading)
 	reading->scan.gathers = false;
 	status = close_scan(reading, status);
 
-	/* The time says little about decoding if the kernels took much of it. */
+	/*
+	 * The time says little about a query's decoding if the kernels took much of it, or if it is that
+	 * of a load in the background, whose one process has the memory's bandwidth to itself.
+	 */
 	if (status == PROTO_OK && pages > FEW_PAGES && !reading->reader->is_full &&
+		reading->reader->kind != READING_LOAD &&
 		reading->early_ms < (clock_ms() - start) / 4)
 		outcomes_note_decoding(
 			estimate_decoding_ms(scan->relation, scan->columns, scan->ncolumns, pages),
