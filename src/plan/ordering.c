@@ -328,13 +328,9 @@ add_error_checks(Ordering *ordering, const Pipeline *top)
 	return true;
 }
 
-/*
- * The planner tries min() and max() as ORDER BY ... LIMIT 1, in case an index has that order.  The
- * device does better to aggregate if none has.  Nothing but the name of its column marks such a
- * level.
- */
-static bool
-stands_for_min_max(const PlannerInfo *root)
+/* Nothing but the name of its column marks such a level. */
+bool
+ordering_stands_for_min_max(const PlannerInfo *root)
 {
 	const TargetEntry *entry =
 		list_length(root->parse->targetList) == 1 ? linitial(root->parse->targetList) : NULL;
@@ -461,10 +457,13 @@ ordering_find(const Pipeline *top, bool is_rival_sorted)
 	Ordering ordering = {.rows = top->rows};
 	Cost keys_cost;
 
-	/* Without an order, only groups gain from a limit: any other node stops when it is reached. */
+	/*
+	 * Without an order, only groups gain from a limit: any other node stops when it is reached.
+	 * For min() and max() without an index, the device does better to aggregate.
+	 */
 	if ((pathkeys == NIL && (agg == NULL || !has_limit || clauses != NIL)) ||
 		!reaches_distinct(top) || (is_distinct && !query->hasDistinctOn) ||
-		(stands_for_min_max(root) && !is_rival_sorted))
+		(ordering_stands_for_min_max(root) && !is_rival_sorted))
 		return NULL;
 	if (relies_on_input_order(top))
 		return decline(top, refusal_feature(SORTED_INPUT, SORTED_INPUT_ADVICE));

@@ -70,9 +70,56 @@ presorted(PlannerInfo *root, Path *path, List *order)
 												 root->limit_tuples);
 }
 
+static bool
+can_sort_in_workers(PlannerInfo *root, RelOptInfo *rel, List *order)
+{
+	ListCell *cell;
+
+	if (IS_UPPER_REL(rel) || !rel->consider_parallel || rel->partial_pathlist == NIL)
+		return false;
+	foreach(cell, order)
+		if (!relation_can_be_sorted_early(root, rel, lfirst_node(PathKey, cell)->pk_eclass, true))
+			return false;
+	return true;
+}
+
+static Path *
+gather_merge(PlannerInfo *root, Path *partial)
+{
+	return (Path *) create_gather_merge_path(root, partial->parent, partial, partial->pathtarget,
+											 partial->pathkeys, NULL,
+											 &(double){partial->parent->rows});
+}
+
+/*
+ * The planner gathers the workers' rows of a level's last scan or join only after the offer, and
+ * for min() and max() not at all.  Returns the relation's paths, and those that will merge rows.
+ */
+static List *
+with_gather_merges(PlannerInfo *root, RelOptInfo *rel, List *order)
+{
+	List *paths = list_copy(rel->pathlist);
+	ListCell *cell;
+
+	if (!rel->consider_parallel || IS_UPPER_REL(rel) || IS_OTHER_REL(rel) ||
+		ordering_stands_for_min_max(root))
+		return paths;
+	foreach(cell, rel->partial_pathlist)
+	{
+		Path *partial = lfirst(cell);
+		Path *sorted = partial->pathkeys != NIL ? presorted(root, partial, order) : NULL;
+
+		if (sorted != NULL)
+			paths = lappend(paths, gather_merge(root, partial));
+		if (sorted != NULL && sorted != partial && can_sort_in_workers(root, rel, order))
+			paths = lappend(paths, gather_merge(root, sorted));
+	}
+	return paths;
+}
+
 /* Returns the best path for a share of the rows in that order, or NULL if it is "cheapest". */
 static Path *
-find_best(PlannerInfo *root, const RelOptInfo *rel, Path *cheapest, List *order, double share)
+find_best(PlannerInfo *root, RelOptInfo *rel, Path *cheapest, List *order, double share)
 {
 	Path *best = NULL;
 	Path *to_beat = cheapest;
@@ -83,7 +130,7 @@ find_best(PlannerInfo *root, const RelOptInfo *rel, Path *cheapest, List *order,
 			(Path *) create_sort_path(root, cheapest->parent, cheapest, order, root->limit_tuples);
 	else if (order != NIL)
 		best = cheapest;
-	foreach(cell, rel->pathlist)
+	foreach(cell, with_gather_merges(root, rel, order))
 	{
 		Path *path = presorted(root, lfirst(cell), order);
 
@@ -99,13 +146,9 @@ sort_in_workers(PlannerInfo *root, const Path *native, List *order, double limit
 {
 	RelOptInfo *rel = native->parent;
 	Path *sort;
-	ListCell *cell;
 
-	if (IS_UPPER_REL(rel) || !rel->consider_parallel || rel->partial_pathlist == NIL)
+	if (!can_sort_in_workers(root, rel, order))
 		return NULL;
-	foreach(cell, order)
-		if (!relation_can_be_sorted_early(root, rel, lfirst_node(PathKey, cell)->pk_eclass, true))
-			return NULL;
 	sort = (Path *) create_sort_path(root, rel, linitial(rel->partial_pathlist), order, limit);
 	return (Path *) create_gather_merge_path(root, rel, sort, native->pathtarget, order, NULL,
 											 &(double){native->rows});
@@ -215,7 +258,7 @@ rival_find_fast_start(const Pipeline *top, Path *native)
 	Path *best;
 
 	/* EXISTS asks for one row without a LIMIT.  A cursor's share is a mere guess. */
-	if (settings.force || !settings.adaptive || !settings.fallback || share <= 0 || share >= 1 ||
+	if (settings.force || !settings.adaptive || !settings.fallback || share <= 0 || share > 1 ||
 		!(has_plain_limit(root->parse) || (order == NIL && root->tuple_fraction >= 1)) ||
 		IS_OTHER_REL(top->rel) || !ordering_keeps_rows(top) || may_run_in_loop(root) ||
 		!reads_only_tables(top))
@@ -248,7 +291,7 @@ bool
 rival_choose(GpuPath *offer)
 {
 	PlannerInfo *root = offer->pipeline->root;
-	const RelOptInfo *rel = offer->pipeline->rel;
+	RelOptInfo *rel = offer->pipeline->rel;
 	double share = wanted_share(root, offer->native);
 	List *order = offer->custom.path.pathkeys;
 	Path *best;

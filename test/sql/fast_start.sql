@@ -48,6 +48,19 @@ SELECT tried(900, format(:'near', 'SELECT id FROM ticket WHERE agent = 3 ORDER B
 -- If the device cannot sort, the select list is still not computed for rows past the limit.
 SELECT tried(10, 'SELECT id, 1 / (id - 199999), random() < 2 FROM ticket WHERE is_open AND agent > 496 ORDER BY id LIMIT 1');
 
+-- It is parallel where PostgreSQL's own plan is.
+BEGIN;
+SET LOCAL max_parallel_workers_per_gather = 2;
+SET LOCAL min_parallel_table_scan_size = 0;
+SET LOCAL min_parallel_index_scan_size = 0;
+SET LOCAL parallel_setup_cost = 10;
+SET LOCAL parallel_tuple_cost = 0;
+\set parallel 'SELECT id, agent FROM ticket WHERE is_open ORDER BY batch, id LIMIT 300'
+SET LOCAL gpujoin.debug_head_start = 10000000;
+SELECT string_agg(kind, ', ') FROM plan_nodes(:'parallel', 'ANALYZE');
+SELECT tried(10, :'parallel', true);
+COMMIT;
+
 -- There is no node where the guess is safe, in a loop, or if the node could not choose.
 SELECT compare('cpu', 'SELECT id FROM ticket WHERE id > 500 ORDER BY id LIMIT 5');
 SELECT compare('cpu', 'SELECT id FROM ticket WHERE NOT is_open ORDER BY id LIMIT 5');
