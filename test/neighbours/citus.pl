@@ -54,7 +54,7 @@ is($db->call('compare', 'GpuAgg', 'SELECT k, sum(v) FROM ordinary GROUP BY 1'), 
 like($db->attempt(q{BEGIN; SET LOCAL gpujoin.enabled = on; SET LOCAL gpujoin.explain_declined = on;
 		SET LOCAL gpujoin.force = off; SET LOCAL client_min_messages = notice;
 		SELECT k, sum(v) FROM spread GROUP BY 1 ORDER BY 2, 1 LIMIT 1; COMMIT}),
-	qr/the sort stays on the CPU: it depends on Citus Adaptive/, "the coordinator's part is declined with a reason");
+	qr/the sort stays on the CPU: it only merges the results of Citus's tasks/, "the coordinator's part is declined with a reason");
 
 for my $force (qw(off on))
 {
