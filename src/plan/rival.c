@@ -101,7 +101,8 @@ with_gather_merges(PlannerInfo *root, RelOptInfo *rel, List *order)
 	List *paths = list_copy(rel->pathlist);
 	ListCell *cell;
 
-	if (!rel->consider_parallel || IS_UPPER_REL(rel) || IS_OTHER_REL(rel) ||
+	if (!rel->consider_parallel ||
+		(rel->reloptkind != RELOPT_BASEREL && rel->reloptkind != RELOPT_JOINREL) ||
 		ordering_stands_for_min_max(root))
 		return paths;
 	foreach(cell, rel->partial_pathlist)

@@ -357,12 +357,11 @@ load_missing(Reading *reading)
 	status = close_scan(reading, status);
 
 	/*
-	 * The time says little about a query's decoding if the kernels took much of it, or if it is that
-	 * of a load in the background, whose one process has the memory's bandwidth to itself.
+	 * The time says little about a query's decoding if the kernels took much of it.  Nor does
+	 * that of a load in the background, whose one process has the memory's bandwidth to itself.
 	 */
 	if (status == PROTO_OK && pages > FEW_PAGES && !reading->reader->is_full &&
-		reading->reader->kind != READING_LOAD &&
-		reading->early_ms < (clock_ms() - start) / 4)
+		reading->reader->kind != READING_LOAD && reading->early_ms < (clock_ms() - start) / 4)
 		outcomes_note_decoding(
 			estimate_decoding_ms(scan->relation, scan->columns, scan->ncolumns, pages),
 			clock_ms() - start);
