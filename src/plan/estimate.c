@@ -185,8 +185,7 @@ estimate_subquery_scan(const RelOptInfo *rel, const Subquery *subquery, bool is_
 	notes_rel(rel)->extra_rows = Max(rint(Min(rows, subquery->rows)) - rel->rows, 0);
 }
 
-/* There are no fewer groups than one key has values, so this takes the geometric mean of the two.
- */
+/* There are no fewer groups than one key has values.  This is the geometric mean of the two. */
 double
 estimate_likely_rows(const Pipeline *pipeline)
 {

@@ -224,7 +224,7 @@ create_path(const Pipeline *pipeline, GpuPath offer, Path *native, Cost row_cost
 
 	/* The node is as cheap as a fast-start path that it encloses. */
 	if (is_insurance(&offer))
-		rival_undercut(&offer, offer.fast_start, WINNING_SHARE);
+		rival_undercut(&offer, WINNING_SHARE);
 	else if (!settings.force && path->total_cost >= cost_to_beat(pipeline, to_beat))
 		return NULL;
 

@@ -151,8 +151,7 @@ sort_in_workers(PlannerInfo *root, const Path *native, List *order, double limit
 	if (!can_sort_in_workers(root, rel, order))
 		return NULL;
 	sort = (Path *) create_sort_path(root, rel, linitial(rel->partial_pathlist), order, limit);
-	return (Path *) create_gather_merge_path(root, rel, sort, native->pathtarget, order, NULL,
-											 &(double){native->rows});
+	return gather_merge(root, sort);
 }
 
 Path *
@@ -274,9 +273,10 @@ rival_find_fast_start(const Pipeline *top, Path *native)
 }
 
 void
-rival_undercut(GpuPath *offer, const Path *fast_start, double factor)
+rival_undercut(GpuPath *offer, double factor)
 {
 	const PlannerInfo *root = offer->pipeline->root;
+	const Path *fast_start = offer->fast_start;
 	Path *path = &offer->custom.path;
 	Cost startup = fast_start->startup_cost;
 	Cost total = fast_start->total_cost;
@@ -311,7 +311,8 @@ rival_choose(GpuPath *offer)
 		return true;
 	}
 
-	best = find_best(root, rel, offer->native, root->sort_pathkeys, share);
+	if ((best = offer->fast_start) == NULL)
+		best = find_best(root, rel, offer->native, root->sort_pathkeys, share);
 	if (best == NULL || !equal(best->pathtarget->exprs, offer->native->pathtarget->exprs))
 		return true;
 

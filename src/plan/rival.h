@@ -19,8 +19,8 @@ extern bool rival_choose(GpuPath *offer);
  */
 extern Path *rival_find_fast_start(const Pipeline *top, Path *native);
 
-/* Lowers the offer's costs to "factor" times those of that path, where they are higher. */
-extern void rival_undercut(GpuPath *offer, const Path *fast_start, double factor);
+/* Lowers the offer's costs to "factor" times its fast-start path's, where they are higher. */
+extern void rival_undercut(GpuPath *offer, double factor);
 
 /* Is one of the relation's own paths part of the fallback? */
 extern bool rival_uses(const GpuPath *offer, const Path *path);
