@@ -13,6 +13,8 @@
 /* Twelve parts may be resident. */
 #define LIMIT (16 * PART)
 
+#define PATH ((Bytes){"/dev/null/file", 14})
+
 #define SESSION unit_session(0)
 #define OTHER_SESSION unit_session(1)
 
@@ -50,18 +52,25 @@ do_task(Session *session)
 	return unit_call(session, PROTO_TASK_DONE) == PROTO_OK;
 }
 
-/* Opens a scan of a table's one column.  Snapshots are named by one letter. */
+/* Opens a scan of one of a table's columns.  Snapshots are named by one letter. */
 static void
-open_scan_under(Session *session, uint32_t table, uint32_t nsegments, ProtoScanMode mode,
-				const char *snapshot)
+open_column_scan(Session *session, uint32_t table, int32_t attnum, uint32_t nsegments,
+				 ProtoScanMode mode, const char *snapshot)
 {
 	unit_add(ProtoScan, {1, table}, nsegments * PROTO_SEGMENT_PAGES, 1, mode);
-	message_add_string(&unit_request, (Bytes){"/dev/null/file", 14});
-	unit_add(ProtoScanColumn, 1, 0);
+	message_add_string(&unit_request, PATH);
+	unit_add(ProtoScanColumn, attnum, 0);
 	message_add_string(&unit_request, (Bytes){0});
 	message_add_string(&unit_request, (Bytes){0});
 	message_add_string(&unit_request, (Bytes){snapshot, 1});
 	call(session, PROTO_SCAN_OPEN);
+}
+
+static void
+open_scan_under(Session *session, uint32_t table, uint32_t nsegments, ProtoScanMode mode,
+				const char *snapshot)
+{
+	open_column_scan(session, table, 1, nsegments, mode, snapshot);
 }
 
 static void
@@ -549,6 +558,54 @@ TEST(of_two_refreshes_at_once_only_the_first_counts)
 	finish_refresh(OTHER_SESSION, (ProtoTids){0, 100, 10});
 	CHECK_EQUAL(segment->body->ndead, 2);
 	CHECK_EQUAL(segment->tail_rows, 2);
+}
+
+/* Begins the refresher's turn with the only table. */
+static void
+list_recipes(Session *session)
+{
+	unit_add(ProtoRelation, 1, 1);
+	message_add_string(&unit_request, PATH);
+	call(session, PROTO_RECIPES);
+}
+
+/* Ends that turn by loading the first column again.  Returns true if the service kept that. */
+static bool
+compact(Session *session)
+{
+	begin(session, "d");
+	open_scan_under(session, 1, 1, PROTO_SCAN_REFRESH, "r");
+	unit_add(ProtoChanges, 0);
+	unit_add(uint8_t, PROTO_VERDICT_RELOAD);
+	call(session, PROTO_SCAN_CHANGES);
+	Assert(do_task(session));
+	call(session, PROTO_SCAN_CLOSE);
+	return unit_replied(ProtoScanReport).pages_loaded > 0;
+}
+
+TEST(a_compaction_does_not_lose_a_column_that_a_query_loads_meanwhile)
+{
+	query(1, 1);
+	list_recipes(OTHER_SESSION);
+	Assert(compact(OTHER_SESSION));
+
+	list_recipes(OTHER_SESSION);
+	begin(SESSION, "d");
+	open_column_scan(SESSION, 1, 2, 1, PROTO_SCAN_LOAD, "a");
+	call(SESSION, PROTO_TASK_NEXT);
+	Assert(!compact(OTHER_SESSION));
+	unit_add(ProtoColumnPiece, .form = {.nrows = PART_ROWS, .bits = 32}, .bytes = PART);
+	call(SESSION, PROTO_TASK_COLUMN);
+	unit_add(ProtoTaskDone, .nrows = PART_ROWS);
+	call(SESSION, PROTO_TASK_DONE);
+	call(SESSION, PROTO_QUERY_END);
+	Assert(!compact(OTHER_SESSION));
+	CHECK_EQUAL(resident_parts(1), 2);
+
+	/* A refresher leaves out a column on purpose if its attribute has been dropped. */
+	list_recipes(OTHER_SESSION);
+	Assert(compact(OTHER_SESSION));
+	CHECK_EQUAL(resident_parts(1), 1);
 }
 
 /* Dictionaries have a megabyte together. */

@@ -118,3 +118,17 @@ refresh_apply(Scan *scan, Fragment *tail, Extent *decoded)
 				(segment->snapshots & ~scan_view(scan, number)->snapshots) | scan->snapshot;
 	}
 }
+
+bool
+refresh_may_compact(const Scan *scan, uint32_t number)
+{
+	const Segment *segment = resident_segment(scan->table, number);
+
+	if (!scan_segment_is_unchanged(scan, number) || segment->is_loading)
+		return false;
+	for (uint32_t slot = 0; slot < resident_count_slots(scan->table); slot++)
+		if (extent_column(&segment->body->extent, slot) != NULL &&
+			!resident_column(scan->table, slot)->is_listed)
+			return false;
+	return true;
+}

@@ -16,4 +16,11 @@ extern void refresh_start(Scan *scan);
  */
 extern void refresh_apply(Scan *scan, Fragment *tail, Extent *decoded);
 
+/*
+ * May the scan replace that segment by its own load of it?  Not if a query has replaced it or is
+ * adding columns to it, or if that would lose columns which came after the refresher chose its own.
+ * The next turn then tries again.  The caller holds resident_lock.
+ */
+extern bool refresh_may_compact(const Scan *scan, uint32_t number);
+
 #endif

@@ -311,7 +311,7 @@ finish_task(Scan *scan, Task *task, Fragment *created, uint32_t nrows)
 		refresh_apply(scan, nrows > 0 ? created : NULL, &task->extent);
 	else if (task->kind != PROTO_TASK_LOAD)
 		gather_rows(scan, task, nrows);
-	else if (work->kind == WORK_FILL || scan_segment_is_unchanged(scan, work->first))
+	else if (work->kind == WORK_FILL || refresh_may_compact(scan, work->first))
 		scan_load_keep_segment(scan, work->first, created, &task->extent);
 	fragment_release(created);
 	end_task(scan, task, true);

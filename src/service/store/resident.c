@@ -200,9 +200,10 @@ resident_list_recipes(ProtoRelation relation, Bytes path, Buffer *message)
 	recipes.is_resident = table != NULL && resident_snapshots_in_use(table) != 0;
 	for (uint32_t slot = 0; recipes.is_resident && slot < resident_count_slots(table); slot++)
 	{
-		const ResidentColumn *column = resident_column(table, slot);
+		ResidentColumn *column = resident_column(table, slot);
 
-		if (!resident_has_parts(column))
+		column->is_listed = resident_has_parts(column);
+		if (!column->is_listed)
 			continue;
 		message_add_string(message, buffer_bytes(&column->recipe));
 		message_add_string(message, column->dictionary != NULL ? dictionary_name(column->dictionary)

@@ -58,6 +58,7 @@ typedef struct ResidentColumn
 {
 	Buffer identity; /* the backend's description of its contents */
 	Buffer recipe;	 /* from which a refresher can decode more of it */
+	bool is_listed;	 /* a refresher was given the recipe when it last asked */
 	int32_t attnum;
 	Dictionary *dictionary;
 	int scans;
