@@ -84,9 +84,10 @@ open_lane(void)
 }
 
 static bool
-lane_copy(void *lane, DeviceDirection direction, void *to, const void *from, size_t bytes)
+lane_copy(void *lane, const DeviceCopy *copies, size_t count)
 {
-	memcpy(to, from, bytes);
+	for (size_t i = 0; i < count; i++)
+		memcpy(copies[i].to, copies[i].from, copies[i].bytes);
 	return true;
 }
 

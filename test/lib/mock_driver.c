@@ -166,6 +166,18 @@ check_host_side(const char *data, size_t bytes)
 }
 
 static void
+copy_batch(void **to, void **from, const size_t *sizes, size_t count, void *stream)
+{
+	Assert(count > 0);
+	for (size_t i = 0; i < count; i++)
+	{
+		check_host_side(to[i], sizes[i]);
+		check_host_side(from[i], sizes[i]);
+		copy(to[i], from[i], sizes[i], stream);
+	}
+}
+
+static void
 synchronize(void *stream)
 {
 	if (stream == OWN_STREAM)
@@ -352,6 +364,9 @@ MOCK(cuMemHostUnregister, (void *memory), unpin(memory))
 MOCK(cuMemcpyHtoDAsync_v2, (void *to, void *from, size_t bytes, void *stream), check_host_side(from, bytes), copy(to, from, bytes, stream))
 MOCK(cuMemcpyDtoHAsync_v2, (void *to, void *from, size_t bytes, void *stream), check_host_side(to, bytes), copy(to, from, bytes, stream))
 MOCK(cuMemcpyDtoDAsync_v2, (void *to, void *from, size_t bytes, void *stream), copy(to, from, bytes, stream))
+MOCK(cuMemcpyAsync, (void *to, void *from, size_t bytes, void *stream), copy_batch(&to, &from, &bytes, 1, stream))
+MOCK(cuMemcpyBatchAsync_v2, (void **to, void **from, size_t *sizes, size_t count, void *attributes, void *indexes,
+							 size_t nattributes, void *stream), copy_batch(to, from, sizes, count, stream))
 MOCK(cuMemsetD8Async, (void *to, char value, size_t bytes), has_work = true, memset(to, value, bytes))
 MOCK(cuModuleUnload, (void *module), device_host.unload(module))
 MOCK(cuCtxGetLimit, (size_t *bytes), *bytes = 1024)

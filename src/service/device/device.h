@@ -60,11 +60,12 @@ typedef struct DeviceResources
 	double occupancy; /* the share of the device's threads that can run at once */
 } DeviceResources;
 
-typedef enum DeviceDirection
+typedef struct DeviceCopy
 {
-	DEVICE_UPLOAD,
-	DEVICE_DOWNLOAD
-} DeviceDirection;
+	char *to;
+	const char *from;
+	size_t bytes;
+} DeviceCopy;
 
 typedef struct Device
 {
@@ -109,8 +110,9 @@ typedef struct Device
 	/* A lane is another stream, for copies that go on beside the work on the threads' own. */
 	void *(*open_lane)(void);
 	void (*close_lane)(void *lane);
-	bool (*lane_copy)(void *lane, DeviceDirection direction, void *to, const void *from,
-					  size_t bytes);
+
+	/* Each copy is to or from the device.  They run in any order. */
+	bool (*lane_copy)(void *lane, const DeviceCopy *copies, size_t count);
 	void (*await_lane)(void *lane);
 } Device;
 

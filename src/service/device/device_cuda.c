@@ -15,6 +15,12 @@
 #include "service/device/cub_primitives.h"
 #include "service/device/nvrtc_compiler.h"
 
+#if CUDA_VERSION >= 13000
+#define LANE_COPY(X) X(cuMemcpyBatchAsync)
+#else
+#define LANE_COPY(X) X(cuMemcpyAsync)
+#endif
+
 #define DRIVER_FUNCTIONS(X)                                                                        \
 	X(cuInit)                                                                                      \
 	X(cuDriverGetVersion)                                                                          \
@@ -40,6 +46,7 @@
 	X(cuMemcpyHtoDAsync)                                                                           \
 	X(cuMemcpyDtoHAsync)                                                                           \
 	X(cuMemcpyDtoDAsync)                                                                           \
+	LANE_COPY(X)                                                                                   \
 	X(cuMemsetD8Async)                                                                             \
 	X(cuModuleLoadData)                                                                            \
 	X(cuModuleUnload)                                                                              \
@@ -467,14 +474,35 @@ cuda_close_lane(void *lane)
 	driver.cuStreamDestroy(lane);
 }
 
+/* A batch keeps the link busy, whereas it rests between small copies that are queued one by one. */
 static bool
-cuda_lane_copy(void *lane, DeviceDirection direction, void *to, const void *from, size_t bytes)
+cuda_lane_copy(void *lane, const DeviceCopy *copies, size_t count)
 {
-	return direction == DEVICE_UPLOAD
-			   ? check(driver.cuMemcpyHtoDAsync((CUdeviceptr) to, from, bytes, lane),
-					   "copy to the device")
-			   : check(driver.cuMemcpyDtoHAsync(to, (CUdeviceptr) from, bytes, lane),
-					   "copy from the device");
+	CUresult result = CUDA_SUCCESS;
+
+#if CUDA_VERSION >= 13000
+	CUmemcpyAttributes attributes = {.srcAccessOrder = CU_MEMCPY_SRC_ACCESS_ORDER_STREAM};
+	CUdeviceptr *to = base_zalloc(2 * count * sizeof(CUdeviceptr));
+	CUdeviceptr *from = to + count;
+	size_t *sizes = base_zalloc(count * sizeof(size_t));
+
+	for (size_t i = 0; i < count; i++)
+	{
+		to[i] = (CUdeviceptr) copies[i].to;
+		from[i] = (CUdeviceptr) copies[i].from;
+		sizes[i] = copies[i].bytes;
+	}
+	if (count > 0)
+		result =
+			driver.cuMemcpyBatchAsync(to, from, sizes, count, &attributes, &(size_t){0}, 1, lane);
+	free(to);
+	free(sizes);
+#else
+	for (size_t i = 0; i < count && result == CUDA_SUCCESS; i++)
+		result = driver.cuMemcpyAsync((CUdeviceptr) copies[i].to, (CUdeviceptr) copies[i].from,
+									  copies[i].bytes, lane);
+#endif
+	return check(result, "copy between the device and the host tier");
 }
 
 const Device device_cuda = {

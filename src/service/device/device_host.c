@@ -263,9 +263,10 @@ host_open_lane(void)
 }
 
 static bool
-host_lane_copy(void *lane, DeviceDirection direction, void *to, const void *from, size_t bytes)
+host_lane_copy(void *lane, const DeviceCopy *copies, size_t count)
 {
-	memcpy(to, from, bytes);
+	for (size_t i = 0; i < count; i++)
+		memcpy(copies[i].to, copies[i].from, copies[i].bytes);
 	return true;
 }
 

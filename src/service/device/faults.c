@@ -103,9 +103,9 @@ faulty_open_lane(void)
 }
 
 static bool
-faulty_lane_copy(void *lane, DeviceDirection direction, void *to, const void *from, size_t bytes)
+faulty_lane_copy(void *lane, const DeviceCopy *copies, size_t count)
 {
-	return succeeds("lane_copy") && real->lane_copy(lane, direction, to, from, bytes);
+	return succeeds("lane_copy") && real->lane_copy(lane, copies, count);
 }
 
 const Device *

@@ -309,12 +309,12 @@ watched_close_lane(void *lane)
 }
 
 static bool
-watched_lane_copy(void *lane, DeviceDirection direction, void *to, const void *from, size_t bytes)
+watched_lane_copy(void *lane, const DeviceCopy *copies, size_t count)
 {
 	bool result;
 
 	begin_call("lane_copy");
-	result = real->lane_copy(lane, direction, to, from, bytes);
+	result = real->lane_copy(lane, copies, count);
 	end_call();
 	return result;
 }

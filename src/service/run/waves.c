@@ -30,13 +30,6 @@ typedef struct Wave
 	size_t end_copy; /* likewise */
 } Wave;
 
-typedef struct Copy
-{
-	char *to;
-	const char *from;
-	size_t bytes;
-} Copy;
-
 /* Of the extent whose columns start at "first". */
 static uint64_t
 host_bytes(const ExtentList *extents, size_t first, uint32_t ncolumns)
@@ -76,20 +69,21 @@ open_buffers(Waves *waves, uint64_t total, uint64_t largest)
 static void
 add_copy(Waves *waves, char *to, Memory from, bool starts_wave)
 {
-	Copy *last = starts_wave
-					 ? NULL
-					 : &buffer_items(&waves->copies, Copy)[buffer_count(&waves->copies, Copy) - 1];
+	DeviceCopy *last =
+		starts_wave ? NULL
+					: &buffer_items(&waves->copies,
+									DeviceCopy)[buffer_count(&waves->copies, DeviceCopy) - 1];
 
 	if (last != NULL && last->from + last->bytes == from.address)
 		last->bytes += from.bytes;
 	else
-		*buffer_push(&waves->copies, Copy) = (Copy){to, from.address, from.bytes};
+		*buffer_push(&waves->copies, DeviceCopy) = (DeviceCopy){to, from.address, from.bytes};
 }
 
 static void
 end_wave(Waves *waves, uint64_t end)
 {
-	*buffer_push(&waves->waves, Wave) = (Wave){end, buffer_count(&waves->copies, Copy)};
+	*buffer_push(&waves->waves, Wave) = (Wave){end, buffer_count(&waves->copies, DeviceCopy)};
 }
 
 static void
@@ -151,17 +145,13 @@ start_wave(Waves *waves, ProtoReads *reads)
 {
 	const Wave *all = buffer_items(&waves->waves, Wave);
 	size_t number = waves->started++;
+	size_t first = number > 0 ? all[number - 1].end_copy : 0;
+	size_t count = all[number].end_copy - first;
+	const DeviceCopy *copies = buffer_items(&waves->copies, DeviceCopy) + first;
 
-	for (size_t i = number > 0 ? all[number - 1].end_copy : 0; i < all[number].end_copy; i++)
-	{
-		const Copy *copy = &buffer_items(&waves->copies, Copy)[i];
-
-		if (!device->lane_copy(waves->lanes[number % waves->nbuffers], DEVICE_UPLOAD, copy->to,
-							   copy->from, copy->bytes))
-			return false;
-		reads->copied_bytes += copy->bytes;
-	}
-	return true;
+	for (size_t i = 0; i < count; i++)
+		reads->copied_bytes += copies[i].bytes;
+	return device->lane_copy(waves->lanes[number % waves->nbuffers], copies, count);
 }
 
 /* The buffer of the wave before is free by now, and takes the next that has not been started. */

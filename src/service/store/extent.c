@@ -88,13 +88,14 @@ extent_copy_to_host(const ExtentColumn *column)
 {
 	static void *lane;
 	ExtentColumn *copy = allocate_copy(column, TIER_HOST);
+	DeviceCopy download;
 
 	if (copy == NULL)
 		return NULL;
 	if (lane == NULL)
 		lane = device->open_lane();
-	if (lane == NULL || !device->lane_copy(lane, DEVICE_DOWNLOAD, copy->memory.address,
-										   column->memory.address, column->memory.bytes))
+	download = (DeviceCopy){copy->memory.address, column->memory.address, column->memory.bytes};
+	if (lane == NULL || !device->lane_copy(lane, &download, 1))
 	{
 		free_column(copy);
 		return NULL;
