@@ -135,7 +135,8 @@ CREATE FUNCTION unmet_residency(claim text, used counters) RETURNS text LANGUAGE
 $$;
 
 -- "same 12 rows" or "same error ...", or else what went wrong. The query runs twice with gpujoin:
--- the first run decodes pages, and the second must find some of them resident.
+-- the first run decodes pages, and the second must find some of them resident. If the WAL reader
+-- lags behind a test's writes, they become resident later, so there may be up to three more runs.
 CREATE FUNCTION compare(claim text, query text) RETURNS text
 LANGUAGE plpgsql SET gpujoin.enabled = off AS $$
 DECLARE
@@ -144,17 +145,20 @@ DECLARE
     used counters;
     problem text;
 BEGIN
-    FOR run IN 1..2 LOOP
+    FOR run IN 1..5 LOOP
         base := counters_since();
         problem := difference(wanted, answer_of(query, true));
         used := counters_since(base);
         IF problem IS NULL THEN
             problem := 'MISPLACED: right answer, but ' || coalesce(
-                unmet_claim(claim, query, used), CASE run WHEN 2 THEN unmet_residency(claim, used) END);
+                unmet_claim(claim, query, used), CASE run WHEN 5 THEN unmet_residency(claim, used) END);
         END IF;
         IF problem IS NOT NULL THEN
             RETURN format('%s (run %s)', problem, run);
         END IF;
+        CONTINUE WHEN run = 1;
+        EXIT WHEN unmet_residency(claim, used) IS NULL;
+        PERFORM pg_sleep(0.2);
     END LOOP;
     RETURN 'same ' || describe(wanted);
 END $$;
