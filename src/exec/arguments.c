@@ -86,7 +86,7 @@ evaluate_argument(Arguments *arguments, const ArgSpec *arg)
 				  !zone_write(&array, (const text *) DatumGetPointer(value->constvalue))
 			: !arrays_write(&array, arg, value->constvalue, value->constisnull))
 		return false;
-	*client_add_one(client, ProtoArgAppend) = (ProtoArgAppend){arguments->stage, arg->arg};
+	*client_add_one(client, ProtoArgAppend) = (ProtoArgAppend){arguments->stage, arg->arg, false};
 	client_add_string(client, array.data, array.len);
 	client_post(client, PROTO_ARG_APPEND);
 	return true;
@@ -98,7 +98,7 @@ evaluate_arguments(Arguments *arguments, const ArgSpec *args, int count)
 	arguments->lookups = palloc0(count * sizeof(Lookup *));
 	for (int i = 0; i < count; i++)
 	{
-		if (args[i].kind == ARG_LOOKUP || args[i].kind == ARG_RECODE)
+		if (args[i].kind >= ARG_LOOKUP && args[i].kind <= ARG_RANKS)
 			arguments->lookups[i] = lookup_create(arguments->client, arguments->evaluator,
 												  arguments->spec, arguments->stage, &args[i]);
 		else if (args[i].kind != ARG_STRINGS && !evaluate_argument(arguments, &args[i]))
@@ -122,7 +122,7 @@ arguments_prepare(Arguments *arguments)
 	/* In this order, a table that adds to a dictionary comes before any that is made from that. */
 	for (int i = 0; status == PROTO_OK && i < array.count; i++)
 	{
-		if (arguments->lookups[i] != NULL)
+		if (args[i].kind == ARG_LOOKUP || args[i].kind == ARG_RECODE)
 			status = lookup_extend(arguments->lookups[i]);
 		else if (args[i].kind == ARG_STRINGS)
 		{
@@ -131,6 +131,11 @@ arguments_prepare(Arguments *arguments)
 			client_post(arguments->client, PROTO_ARG_STRINGS);
 		}
 	}
+
+	/* Ranks come last, as a table of them serves two operands, which both add to its dictionary. */
+	for (int i = 0; status == PROTO_OK && i < array.count; i++)
+		if (args[i].kind == ARG_RANKS)
+			status = lookup_rank(arguments->lookups[i]);
 	MemoryContextSwitchTo(previous);
 	return status;
 }
@@ -142,7 +147,7 @@ arguments_settle(Arguments *arguments)
 	const ArgSpec *args = spec_items(arguments->spec, array, ArgSpec);
 
 	for (int i = 0; i < array.count; i++)
-		if (args[i].kind == ARG_LOOKUP || args[i].kind == ARG_RECODE || args[i].kind == ARG_STRINGS)
+		if (args[i].kind >= ARG_LOOKUP)
 			return false;
 	return arguments_prepare(arguments) == PROTO_OK;
 }

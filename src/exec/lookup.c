@@ -5,6 +5,7 @@
  * The backend reads the dictionary from the service and evaluates the function for each entry.
  * An entry that raises an error is only marked, since no visible row may have that value.  A
  * table that recodes text needs no function: the entries are added to the other dictionary.
+ * One of ranks lets a kernel tell which of two entries sorts first.
  */
 #include "postgres.h"
 
@@ -14,8 +15,11 @@
 #include "utils/memutils.h"
 
 #include "exec/lookup.h"
+#include "exec/text_ranks.h"
 #include "ir/types.h"
 #include "source/coder.h"
+
+#define RANKS_PER_REQUEST (1 << 16)
 
 struct Lookup
 {
@@ -23,7 +27,8 @@ struct Lookup
 	int stage;
 	const ArgSpec *arg;
 	const DeviceType *type; /* of the results */
-	ExprState *function;	/* NULL if it recodes */
+	ExprState *function;	/* of an ARG_LOOKUP, or else NULL */
+	const Const *order;		/* likewise of an ARG_RANKS */
 	ExprContext *context;
 	bool by_value;	/* the dictionary's entries are enums */
 	uint32 entries; /* so far; entry 0 is for null */
@@ -43,6 +48,7 @@ lookup_create(Client *client, const Evaluator *evaluator, const QuerySpec *spec,
 		.arg = arg,
 		.type = types_find(arg->type),
 		.function = arg->kind == ARG_LOOKUP ? evaluate_prepare(evaluator, arg->expr) : NULL,
+		.order = arg->kind == ARG_RANKS ? list_nth(evaluator->exprs, arg->expr) : NULL,
 		.context = evaluator->node->ps_ExprContext,
 		.by_value = OidIsValid(dictionaries[arg->dictionary].enum_type),
 	};
@@ -55,7 +61,7 @@ append(const Lookup *lookup, const void *data, size_t bytes)
 	if (bytes == 0)
 		return;
 	*client_add_one(lookup->client, ProtoArgAppend) =
-		(ProtoArgAppend){lookup->stage, lookup->arg->arg};
+		(ProtoArgAppend){lookup->stage, lookup->arg->arg, false};
 	client_add_string(lookup->client, data, bytes);
 	client_post(lookup->client, PROTO_ARG_APPEND);
 }
@@ -178,6 +184,57 @@ lookup_extend(Lookup *lookup)
 				recode(lookup, strings, bytes, read.count);
 		}
 		MemoryContextReset(scratch);
+	}
+	MemoryContextDelete(MemoryContextSwitchTo(previous));
+	return status;
+}
+
+static void
+send_ranks(const Lookup *lookup, const uint32 *ranks)
+{
+	int64(*entries)[2] = palloc(Min(lookup->entries, RANKS_PER_REQUEST) * sizeof(*entries));
+
+	for (uint32 first = 0; first < lookup->entries; first += RANKS_PER_REQUEST)
+	{
+		uint32 count = Min(lookup->entries - first, RANKS_PER_REQUEST);
+
+		for (uint32 i = 0; i < count; i++)
+		{
+			entries[i][0] = first + i > 0 ? GJ_LOOKUP_TRUE : GJ_LOOKUP_NULL;
+			entries[i][1] = first + i > 0 ? ranks[first + i - 1] : 0;
+		}
+		*client_add_one(lookup->client, ProtoArgAppend) =
+			(ProtoArgAppend){lookup->stage, lookup->arg->arg, first == 0};
+		client_add_string(lookup->client, entries, count * sizeof(*entries));
+		client_post(lookup->client, PROTO_ARG_APPEND);
+	}
+}
+
+ProtoStatus
+lookup_rank(Lookup *lookup)
+{
+	Client *client = lookup->client;
+	MemoryContext previous;
+	ProtoStatus status;
+	uint32 *ranks;
+	uint32 count;
+
+	if (lookup->entries > 0)
+	{
+		*client_add_one(client, ProtoStrings) =
+			(ProtoStrings){.dictionary = lookup->arg->dictionary, .first = lookup->entries};
+		status = client_call(client, PROTO_DICTIONARY_READ);
+		if (status != PROTO_OK || client_take_one(client, ProtoStrings)->count == 0)
+			return status;
+	}
+	previous = MemoryContextSwitchTo(
+		AllocSetContextCreate(CurrentMemoryContext, "gpujoin ranks", ALLOCSET_DEFAULT_SIZES));
+	status = text_ranks_of_dictionary(client, lookup->arg->dictionary, lookup->order->consttype,
+									  lookup->order->constcollid, &ranks, &count);
+	if (status == PROTO_OK)
+	{
+		lookup->entries = count + 1;
+		send_ranks(lookup, ranks);
 	}
 	MemoryContextDelete(MemoryContextSwitchTo(previous));
 	return status;

@@ -11,11 +11,14 @@
 
 typedef struct Lookup Lookup;
 
-/* For an ARG_LOOKUP or an ARG_RECODE of the stage. */
+/* For an ARG_LOOKUP, an ARG_RECODE or an ARG_RANKS of the stage. */
 extern Lookup *lookup_create(Client *client, const Evaluator *evaluator, const QuerySpec *spec,
 							 int stage, const ArgSpec *arg);
 
 /* Adds the entries that the dictionary has got since the last call. */
 extern ProtoStatus lookup_extend(Lookup *lookup);
+
+/* For an ARG_RANKS: makes the whole table anew, if the dictionary has got any. */
+extern ProtoStatus lookup_rank(Lookup *lookup);
 
 #endif

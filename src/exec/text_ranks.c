@@ -1,6 +1,6 @@
 /*
  * text_ranks.c
- *	  Ranks the values of a sort key that the device has as codes.
+ *	  Ranks text that the device has as codes, for a sort or a comparison.
  *
  * The service lists the distinct values that the rows have, and PostgreSQL sorts them with the
  * key's own operator and collation.  Values that compare equal share a rank.
@@ -17,6 +17,7 @@
 #include "utils/memutils.h"
 #include "utils/sortsupport.h"
 #include "utils/tuplesort.h"
+#include "utils/typcache.h"
 
 #include "exec/text_ranks.h"
 #include "source/coder.h"
@@ -48,6 +49,32 @@ begin_sort(const Ranker *ranker, int options)
 								&(bool){false}, work_mem, NULL, options);
 }
 
+static Ranker
+start_ranking(Client *client, int stage, const SortKeySpec *key)
+{
+	Ranker ranker = {client, stage, key, CreateTemplateTupleDesc(PLACE_COLUMN), NULL, NULL, 0};
+
+	TupleDescInitEntry(ranker.desc, VALUE_COLUMN, NULL, key->type, -1, 0);
+	TupleDescInitEntry(ranker.desc, PLACE_COLUMN, NULL, OIDOID, -1, 0);
+	ranker.exact = begin_sort(&ranker, TUPLESORT_NONE);
+	return ranker;
+}
+
+/* Moves the next string of the service's reply into a sort. */
+static void
+take_value(const Ranker *ranker, Tuplesortstate *sort, TupleTableSlot *slot, uint32 place)
+{
+	uint64 length = *client_take_one(ranker->client, uint64);
+
+	CHECK_FOR_INTERRUPTS();
+	ExecClearTuple(slot);
+	slot->tts_values[VALUE_COLUMN - 1] =
+		coder_value(client_take(ranker->client, length), TupleDescAttr(ranker->desc, 0)->attbyval);
+	slot->tts_values[PLACE_COLUMN - 1] = UInt32GetDatum(place);
+	memset(slot->tts_isnull, false, PLACE_COLUMN);
+	tuplesort_puttupleslot(sort, ExecStoreVirtualTuple(slot));
+}
+
 static ProtoStatus
 read_values(Ranker *ranker, uint64 wanted)
 {
@@ -67,21 +94,10 @@ read_values(Ranker *ranker, uint64 wanted)
 		list = *client_take_one(client, ProtoCodeList);
 		ranker->total = list.total;
 		for (uint32 end = request.first + list.count; request.first < end; request.first++)
-		{
-			uint64 length = *client_take_one(client, uint64);
-
-			CHECK_FOR_INTERRUPTS();
-			ExecClearTuple(slot);
-			slot->tts_values[VALUE_COLUMN - 1] =
-				coder_value(client_take(client, length), TupleDescAttr(ranker->desc, 0)->attbyval);
-			slot->tts_values[PLACE_COLUMN - 1] = UInt32GetDatum(request.first);
-			memset(slot->tts_isnull, false, PLACE_COLUMN);
-			ExecStoreVirtualTuple(slot);
-			tuplesort_puttupleslot(request.first >= list.leading && ranker->least != NULL
-									   ? ranker->least
-									   : ranker->exact,
-								   slot);
-		}
+			take_value(ranker,
+					   request.first >= list.leading && ranker->least != NULL ? ranker->least
+																			  : ranker->exact,
+					   slot, request.first);
 	} while (request.first < ranker->total);
 	return PROTO_OK;
 }
@@ -149,12 +165,8 @@ text_ranks_find(Client *client, int stage, const SortKeySpec *key, uint64 wanted
 {
 	MemoryContext previous = MemoryContextSwitchTo(
 		AllocSetContextCreate(CurrentMemoryContext, "gpujoin ranks", ALLOCSET_DEFAULT_SIZES));
-	Ranker ranker = {client, stage, key, CreateTemplateTupleDesc(PLACE_COLUMN), NULL, NULL, 0};
+	Ranker ranker = start_ranking(client, stage, key);
 	ProtoStatus status;
-
-	TupleDescInitEntry(ranker.desc, VALUE_COLUMN, NULL, key->type, -1, 0);
-	TupleDescInitEntry(ranker.desc, PLACE_COLUMN, NULL, OIDOID, -1, 0);
-	ranker.exact = begin_sort(&ranker, TUPLESORT_NONE);
 
 	/* A bounded sort would part values that are equal but not the same. */
 	if (wanted > 0 && wanted < PG_INT32_MAX && !key->may_tie)
@@ -172,5 +184,34 @@ text_ranks_find(Client *client, int stage, const SortKeySpec *key, uint64 wanted
 		tuplesort_end(ranker.least);
 	tuplesort_end(ranker.exact);
 	MemoryContextDelete(MemoryContextSwitchTo(previous));
+	return status;
+}
+
+ProtoStatus
+text_ranks_of_dictionary(Client *client, int dictionary, Oid type, Oid collation, uint32 **ranks,
+						 uint32 *count)
+{
+	SortKeySpec key = {.type = type,
+					   .order = lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr,
+					   .collation = collation,
+					   .may_tie = true};
+	Ranker ranker = start_ranking(client, 0, &key);
+	TupleTableSlot *slot = MakeSingleTupleTableSlot(ranker.desc, &TTSOpsVirtual);
+	ProtoStrings read = {.more = true};
+	ProtoStatus status = PROTO_OK;
+
+	while (read.more)
+	{
+		*client_add_one(client, ProtoStrings) =
+			(ProtoStrings){.dictionary = dictionary, .first = ranker.total + 1};
+		if ((status = client_call(client, PROTO_DICTIONARY_READ)) != PROTO_OK)
+			break;
+		read = *client_take_one(client, ProtoStrings);
+		for (uint32 i = 0; i < read.count; i++)
+			take_value(&ranker, ranker.exact, slot, ranker.total++);
+	}
+	*ranks = assign_ranks(&ranker);
+	*count = ranker.total;
+	tuplesort_end(ranker.exact);
 	return status;
 }

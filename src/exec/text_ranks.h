@@ -1,6 +1,6 @@
 /*
  * text_ranks.h
- *	  Ranks the values of a sort key that the device has as codes.
+ *	  Ranks text that the device has as codes, for a sort or a comparison.
  */
 #ifndef GPUJOIN_TEXT_RANKS_H
 #define GPUJOIN_TEXT_RANKS_H
@@ -15,5 +15,10 @@
  */
 extern ProtoStatus text_ranks_find(Client *client, int stage, const SortKeySpec *key,
 								   uint64 wanted);
+
+/* Ranks all the entries that a dictionary has now.  The first of the "count" ranks is for code 1.
+ */
+extern ProtoStatus text_ranks_of_dictionary(Client *client, int dictionary, Oid type, Oid collation,
+											uint32 **ranks, uint32 *count);
 
 #endif

@@ -155,8 +155,8 @@ ir_can_fail(const IrExpr *expr)
 	const ListCell *cell;
 
 	check_stack_depth();
-	if (expr->kind == IR_LOOKUP || expr->kind == IR_IN_SET || expr->kind == IR_SCALAR ||
-		ir_is_internal(expr, OP_CHECK_DERIVED))
+	if ((expr->kind == IR_LOOKUP && expr->argument.kind != ARG_RANKS) || expr->kind == IR_IN_SET ||
+		expr->kind == IR_SCALAR || ir_is_internal(expr, OP_CHECK_DERIVED))
 		return true;
 	if (expr->kind == IR_ARGUMENT)
 		return expr->argument.expr != NULL && !IsA(expr->argument.expr, Const);

@@ -46,7 +46,8 @@ typedef struct DictionarySpec
 	Derivation derivation;
 } DictionarySpec;
 
-/* From ARG_ZONE on, equal arguments of one stage are shared. */
+/* From ARG_ZONE on, equal arguments of one stage are shared.  From ARG_LOOKUP on, they read a
+ * dictionary. */
 typedef enum ArgKind
 {
 	ARG_CONSTANT,  /* a value that is never null */
@@ -57,6 +58,7 @@ typedef enum ArgKind
 	ARG_ZONE,	   /* the time zone that the expression names, or without one the session's */
 	ARG_LOOKUP,	   /* the expression's value for each entry of a dictionary */
 	ARG_RECODE,	   /* each entry's code in another dictionary, laid out as ARG_LOOKUP is */
+	ARG_RANKS,	   /* likewise its rank; the expression is a null with the type and the collation */
 	ARG_STRINGS	   /* two words that lead to a dictionary's bytes; see gj_text() */
 } ArgKind;
 

@@ -18,10 +18,10 @@
 #include "plan/aggregate.h"
 #include "plan/aggregation.h"
 #include "plan/estimate.h"
+#include "plan/listed_set.h"
 #include "plan/lists.h"
 #include "plan/notes.h"
 #include "plan/relation.h"
-#include "plan/scan.h"
 #include "plan/window.h"
 #include "runtime/settings.h"
 
@@ -209,7 +209,7 @@ aggregate_is_possible(PlannerInfo *root, RelOptInfo *input)
 		return false;
 
 	/* The input comes first, as lowering uses what is known of a subquery's columns. */
-	below = scan_best(root, input);
+	below = listed_set_rows(root, input);
 	return below != NULL && can_aggregate(level_aggregation(root, below), below);
 }
 
@@ -340,7 +340,7 @@ aggregate_over_pipeline(PlannerInfo *root, RelOptInfo *input, RelOptInfo *groupe
 {
 	if (!aggregate_is_possible(root, input))
 		return NULL;
-	return create_aggregate(scan_best(root, input), grouped, notes_level(root)->aggregation,
+	return create_aggregate(listed_set_rows(root, input), grouped, notes_level(root)->aggregation,
 							is_top);
 }
 
@@ -367,8 +367,9 @@ aggregate_over_plan(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped)
 	const Pipeline *plan;
 
 	/* If the plan's rows are only counted, the device would have nothing to do. */
-	if (IS_DUMMY_REL(input) || level_aggregation(root, NULL) == NULL ||
-		input->reltarget->exprs == NIL || (plan = relation_cpu_input(root, input, NULL)) == NULL)
+	if (IS_DUMMY_REL(input) || listed_set_find(root) != NULL ||
+		level_aggregation(root, NULL) == NULL || input->reltarget->exprs == NIL ||
+		(plan = relation_cpu_input(root, input, NULL)) == NULL)
 		return NULL;
 	aggregation = choose_aggregation(root, NULL, plan->target);
 	if (aggregation == NULL || aggregation->windows != NULL || !can_aggregate(aggregation, plan) ||

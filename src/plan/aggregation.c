@@ -26,6 +26,7 @@
 #include "plan/aggregation.h"
 #include "plan/exprs.h"
 #include "plan/group_layout.h"
+#include "plan/listed_set.h"
 #include "plan/notes.h"
 #include "plan/regroup.h"
 
@@ -303,7 +304,8 @@ add_group_clause(Collector *collector, SortGroupClause *clause)
 
 	if (contain_volatile_functions((Node *) key))
 		collector_refuse(collector, "volatile functions");
-	else if (expression_returns_set((Node *) key))
+	else if (expression_returns_set((Node *) key) &&
+			 notes_level(collector->lowering.root)->set_rows == NULL)
 		collector_refuse(collector, "set-returning functions");
 	else if (!list_member(collector->query_keys, key) && has_columns(key))
 		add_query_key(collector, key, clause);
@@ -345,7 +347,9 @@ add_lists(Collector *collector, const List *group_keys)
 static void
 add_regrouping(Collector *collector, Aggregation *aggregation)
 {
-	bool possible = collector->sets == NIL && !list_member_oid(collector->query_orders, InvalidOid);
+	bool possible = collector->sets == NIL &&
+					!expression_returns_set((Node *) collector->query_keys) &&
+					!list_member_oid(collector->query_orders, InvalidOid);
 	ListCell *cell;
 
 	foreach(cell, collector->aggregates)
@@ -411,7 +415,7 @@ aggregation_is_distinct(const PlannerInfo *root)
 	const Query *query = root->parse;
 
 	return query->distinctClause != NIL && !query->hasDistinctOn && !aggregation_has_groups(root) &&
-		   !query->hasWindowFuncs && !query->hasTargetSRFs;
+		   !query->hasWindowFuncs && (!query->hasTargetSRFs || listed_set_find(root) != NULL);
 }
 
 const Aggregation *

@@ -96,7 +96,9 @@ show_join(CustomScan *node, const JoinPipeline *join)
 			   : join->range != 0	 ? "Range Cond"
 									 : "Hash Cond",
 			   keys);
-	if (join->lateral != NULL && join->inner->kind != PIPELINE_ELEMENTS)
+	if (join->lateral != NULL && join->inner->rel->rtekind == RTE_VALUES)
+		add_property(node, "Lateral Values", makeString(psprintf("%.0f rows", join->inner->rows)));
+	else if (join->lateral != NULL && join->inner->kind != PIPELINE_ELEMENTS)
 		add_property(
 			node, "Lateral Subquery",
 			makeString(

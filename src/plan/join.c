@@ -14,6 +14,7 @@
 
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 
 #include "plan/conditions.h"
 #include "plan/estimate.h"
@@ -347,7 +348,7 @@ join_consider(PlannerInfo *root, JoinCandidate *candidate)
 						   : lateral_find(root, candidate->inner, candidate->outer);
 	if (join.lateral != NULL)
 		join.inner = join.lateral->rows != NULL ? join.lateral->rows
-												: scan_single_row(root, candidate->inner);
+												: scan_numbers(root, candidate->inner, 1);
 	if (join.inner == NULL)
 		return;
 	join.unique = join.lateral != NULL ? join.lateral->rows == NULL : candidate->inner_unique;
@@ -361,4 +362,24 @@ join_consider(PlannerInfo *root, JoinCandidate *candidate)
 	join.inner = scan_as_input(root, candidate->outer);
 	join.unique = false;
 	try_join(join, candidate);
+}
+
+const Pipeline *
+join_made_up(const Pipeline *outer, const Lateral *lateral)
+{
+	const RelOptInfo *inner = lateral->rows->rel;
+	RelOptInfo *rel = makeNode(RelOptInfo);
+	JoinPipeline join = {
+		.outer = outer, .inner = lateral->rows, .kind = GJ_JOIN_INNER, .lateral = lateral};
+
+	rel->reloptkind = RELOPT_JOINREL;
+	rel->relids = bms_union(outer->rel->relids, inner->relids);
+	rel->reltarget = create_empty_pathtarget();
+	rel->reltarget->exprs = list_concat_copy(outer->target, inner->reltarget->exprs);
+	rel->reltarget->width = outer->rel->reltarget->width + inner->reltarget->width;
+	rel->rows = clamp_row_est(outer->rel->rows * inner->rows);
+	notes_rel(rel)->extra_rows = outer->extra_rows * inner->rows;
+	join.base = relation_start(PIPELINE_JOIN, outer->root, rel);
+	try_join(join, &(JoinCandidate){0});
+	return notes_rel(rel)->best;
 }

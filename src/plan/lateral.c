@@ -1,20 +1,33 @@
 /*
  * lateral.c
- *	  LATERAL subqueries that aggregate without GROUP BY, or end in ORDER BY ... LIMIT.
+ *	  LATERAL subqueries and LATERAL VALUES, as the inner side of a join.
  *
- * The latter become the inner side of an ordinary join; see lower/lateral_rows.c.
+ * A subquery that ends in ORDER BY ... LIMIT becomes an ordinary inner side; see
+ * lower/lateral_rows.c.
  *
- * The former have at most one row for each outer row, so each column is in effect a
- * correlated scalar subquery.  The join's inner side is then a single row without columns.  The
- * subquery's HAVING joins the ON clause, and its columns are expressions of the outer side.
+ * One that aggregates without GROUP BY has at most one row for each outer row, so each column is in
+ * effect a correlated scalar subquery.  The join's inner side is then a single row without columns.
+ * The subquery's HAVING joins the ON clause, and its columns are expressions of the outer side.
+ *
+ * For VALUES, the inner side is a series that numbers its rows, and each column chooses by that:
+ *
+ *	  sale, LATERAL (VALUES (net), (tax)) v (amount)
+ *
+ * becomes a join with generate_series(1, 2) n, where amount is CASE WHEN n < 2 THEN net ELSE tax
+ *END.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/pathnode.h"
+#include "parser/parsetree.h"
 
+#include "plan/exprs.h"
 #include "plan/lateral.h"
 #include "plan/lower/lower.h"
 #include "plan/notes.h"
+#include "plan/scan.h"
 #include "runtime/settings.h"
 
 /* An output is copied to each place that reads it, so a chain of subqueries grows exponentially. */
@@ -50,6 +63,41 @@ returns_only_columns(const RelOptInfo *rel)
 	return true;
 }
 
+/* Returns an expression for each column of the VALUES, and sets the other fields that it needs. */
+static List *
+rewrite_values(Lowering *lowering, RelOptInfo *rel, Lateral *lateral)
+{
+	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, lowering->root);
+	int ncolumns = list_length(rte->coltypes);
+	Expr *number =
+		(Expr *) makeVar((int) rel->relid, (AttrNumber) (ncolumns + 1), INT8OID, -1, InvalidOid, 0);
+	List *columns = NIL;
+	ListCell *row;
+
+	for (int i = 0; i < ncolumns; i++)
+	{
+		CaseExpr *choice = makeNode(CaseExpr);
+
+		choice->casetype = list_nth_oid(rte->coltypes, i);
+		choice->casecollid = list_nth_oid(rte->colcollations, i);
+		foreach(row, rte->values_lists)
+		{
+			CaseWhen *when = makeNode(CaseWhen);
+
+			when->expr = exprs_less(number, exprs_bigint(foreach_current_index(row) + 2));
+			when->result = choice->defresult = list_nth(lfirst(row), i);
+			lateral->checks = lappend(lateral->checks, lower_expr(lowering, when->result));
+			if (lnext(rte->values_lists, row) != NULL)
+				choice->args = lappend(choice->args, when);
+		}
+		columns = lappend(columns, choice->args != NIL ? &choice->xpr : choice->defresult);
+	}
+	if (lowering->usage.tables > 0)
+		refusal_set_feature(&lowering->refusal, "a subquery within LATERAL VALUES");
+	lateral->rows = scan_numbers(lowering->root, rel, list_length(rte->values_lists));
+	return columns;
+}
+
 static const Lateral *
 create_lateral(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -58,7 +106,9 @@ create_lateral(PlannerInfo *root, RelOptInfo *rel)
 	Expr *having = NULL;
 	ListCell *cell;
 
-	foreach(cell, lower_decorrelate_lateral(&lowering, rel, &having, lateral))
+	foreach(cell, rel->rtekind == RTE_VALUES
+					  ? rewrite_values(&lowering, rel, lateral)
+					  : lower_decorrelate_lateral(&lowering, rel, &having, lateral))
 	{
 		IrExpr *output = lower_output(&lowering, lfirst(cell));
 
@@ -70,6 +120,8 @@ create_lateral(PlannerInfo *root, RelOptInfo *rel)
 			lateral->output_size = Max(lateral->output_size, output_size(root, output));
 		lateral->outputs = lappend(lateral->outputs, output);
 	}
+	if (lateral->rows == NULL)
+		lateral->checks = lateral->outputs;
 	if (having != NULL)
 		lateral->conditions = list_make1(lower_expr(&lowering, having));
 	if (lateral->output_size > MAX_OUTPUT_SIZE)
@@ -90,8 +142,9 @@ lateral_find(PlannerInfo *root, RelOptInfo *rel, const RelOptInfo *outer)
 {
 	RelNotes *notes;
 
-	if (rel->reloptkind != RELOPT_BASEREL || rel->rtekind != RTE_SUBQUERY || rel->subroot == NULL ||
-		rel->subplan_params == NIL || IS_DUMMY_REL(rel) ||
+	if (rel->reloptkind != RELOPT_BASEREL || IS_DUMMY_REL(rel) ||
+		(rel->rtekind == RTE_VALUES ? bms_is_empty(rel->lateral_relids)
+									: rel->subroot == NULL || rel->subplan_params == NIL) ||
 		!bms_is_subset(rel->lateral_relids, outer->relids) ||
 		(!settings.force &&
 		 outer->rows * rel->cheapest_total_path->total_cost <= settings.setup_cost))

@@ -26,6 +26,7 @@
 #include "plan/eligible.h"
 #include "plan/estimate.h"
 #include "plan/level.h"
+#include "plan/listed_set.h"
 #include "plan/notes.h"
 #include "plan/omission.h"
 #include "plan/ordering.h"
@@ -122,8 +123,8 @@ find_problem(const PlannerInfo *root)
 
 	if (query->commandType != CMD_SELECT)
 		return "INSERT, UPDATE, DELETE or MERGE";
-	if (query->hasTargetSRFs)
-		return "set-returning functions in a select list";
+	if (query->hasTargetSRFs && listed_set_find(root) == NULL)
+		return LISTED_SET_OTHER_USE;
 	return NULL;
 }
 
@@ -158,15 +159,15 @@ level_pipeline(PlannerInfo *root)
 	RelOptInfo *input = empty_relation(root);
 	ListCell *cell;
 
-	if (input != NULL)
-		return scan_single_row(root, input);
+	if (input != NULL && !root->parse->hasTargetSRFs)
+		return scan_numbers(root, input, 1);
 	if ((input = whole_relation(root)) == NULL)
 		return NULL;
 	foreach(cell, notes_level(root)->deferred_joins)
 		join_consider(root, lfirst(cell));
 
 	if (!aggregation_has_groups(root) && !aggregation_is_distinct(root))
-		return scan_best(root, input);
+		return listed_set_rows(root, input);
 	return (const Pipeline *) aggregate_over_pipeline(
 		root, input,
 		fetch_upper_rel(root, aggregation_has_groups(root) ? UPPERREL_GROUP_AGG : UPPERREL_DISTINCT,

@@ -23,6 +23,8 @@ skip_wrappers(const Path *path)
 			path = ((const GpuPath *) path)->native;
 		else if (IsA(path, ProjectionPath))
 			path = ((const ProjectionPath *) path)->subpath;
+		else if (IsA(path, ProjectSetPath))
+			path = ((const ProjectSetPath *) path)->subpath;
 		else if (IsA(path, SortPath) || IsA(path, IncrementalSortPath))
 			path = ((const SortPath *) path)->subpath;
 		else if (IsA(path, GatherPath))

@@ -74,6 +74,13 @@ typedef struct LevelNotes
 	bool windows_checked;
 	const Pipeline *windows;
 
+	/* See listed_set.c. */
+	bool set_checked;
+	const Pipeline *set_rows;
+	Refusal set_refusal;
+	const FuncExpr *set_call;
+	Var *set_element; /* the column that stands for that */
+
 	/* See level.c. */
 	List *deferred_joins;
 	bool prepared;

@@ -115,9 +115,11 @@ add_children(GpuPath *gpu)
 	{
 		Pipeline *pipeline = lfirst(cell);
 
-		/* The fallback of a window has the GPU paths that were offered for its input. */
-		encloses_plans |= pipeline->kind == PIPELINE_INPUT || pipeline->kind == PIPELINE_SUBQUERY ||
-						  pipeline->kind == PIPELINE_WINDOW;
+		/* Below a window or a select list's elements, the fallback has been offered GPU paths. */
+		encloses_plans |=
+			pipeline->kind == PIPELINE_INPUT || pipeline->kind == PIPELINE_SUBQUERY ||
+			pipeline->kind == PIPELINE_WINDOW ||
+			(pipeline->kind == PIPELINE_ELEMENTS && pipeline->root->parse->hasTargetSRFs);
 		if (pipeline->kind != PIPELINE_INPUT)
 			continue;
 		gpu->inputs = lappend(gpu->inputs, pipeline);

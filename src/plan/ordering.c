@@ -3,7 +3,8 @@
  *	  A query level's ORDER BY, DISTINCT ON, LIMIT and OFFSET, as the device does them.
  *
  * All four are one sort of stored rows, and then a cut: the first row of each run of equal keys
- * for DISTINCT ON, and the first so many of those for LIMIT.
+ * for DISTINCT ON, and the first so many of those for LIMIT.  A plain DISTINCT over groups or
+ * windows is a DISTINCT ON all its columns.
  *
  * A level that another reads on the device must be cut exactly.  At the top of a plan, PostgreSQL's
  * Unique and Limit stay above the node, so it is enough never to hold back a row that they would
@@ -29,6 +30,7 @@
 #include "compat/compat.h"
 #include "plan/aggregation.h"
 #include "plan/estimate.h"
+#include "plan/listed_set.h"
 #include "plan/notes.h"
 #include "plan/omission.h"
 #include "plan/ordering.h"
@@ -65,7 +67,9 @@ reaches_distinct(const Pipeline *top)
 	if (top->kind == PIPELINE_WINDOW)
 		return true;
 	return (top->kind == PIPELINE_AGG || !aggregation_has_groups(top->root)) &&
-		   !query->hasWindowFuncs && !query->hasTargetSRFs;
+		   !query->hasWindowFuncs &&
+		   (!query->hasTargetSRFs ||
+			(top->kind == PIPELINE_AGG && listed_set_find(top->root) != NULL));
 }
 
 static bool
@@ -462,7 +466,7 @@ ordering_find(const Pipeline *top, bool is_rival_sorted)
 	 * For min() and max() without an index, the device does better to aggregate.
 	 */
 	if ((pathkeys == NIL && (agg == NULL || !has_limit || clauses != NIL)) ||
-		!reaches_distinct(top) || (is_distinct && !query->hasDistinctOn) ||
+		!reaches_distinct(top) || (is_distinct && aggregation_is_distinct(root)) ||
 		(ordering_stands_for_min_max(root) && !is_rival_sorted))
 		return NULL;
 	if (relies_on_input_order(top))

@@ -237,7 +237,8 @@ typedef struct Lateral
 {
 	const Pipeline *rows; /* NULL if it has at most one row */
 	List *keys;			  /* JoinKey, by which those are found */
-	List *outputs;		  /* otherwise, IrExpr by column */
+	List *outputs;		  /* IrExpr by column, unless "rows" has the columns */
+	List *checks;		  /* IrExpr: what PostgreSQL computes for each outer row, and may fail */
 	List *conditions;	  /* IrExpr: whether it has any row */
 	Usage usage;
 	int output_size; /* as in a Subquery */

@@ -32,12 +32,12 @@
 #define OTHER_FUNCTIONS "functions in FROM, other than a plain generate_series over integers"
 
 const Pipeline *
-scan_single_row(PlannerInfo *root, RelOptInfo *rel)
+scan_numbers(PlannerInfo *root, RelOptInfo *rel, int count)
 {
 	SeriesPipeline *series = palloc0(sizeof(SeriesPipeline));
 
-	series->base = (Pipeline){.kind = PIPELINE_SERIES, .root = root, .rel = rel, .rows = 1};
-	series->bounds = list_make3(exprs_bigint(1), exprs_bigint(1), exprs_bigint(1));
+	series->base = (Pipeline){.kind = PIPELINE_SERIES, .root = root, .rel = rel, .rows = count};
+	series->bounds = list_make3(exprs_bigint(1), exprs_bigint(count), exprs_bigint(1));
 	return &series->base;
 }
 

@@ -13,7 +13,7 @@ extern const Pipeline *scan_best(PlannerInfo *root, RelOptInfo *rel);
 /* The best way to feed a finished relation to a join: its own pipeline, or its plan on the CPU. */
 extern const Pipeline *scan_as_input(PlannerInfo *root, RelOptInfo *rel);
 
-/* Returns the one row, without columns, of a SELECT that has no FROM clause. */
-extern const Pipeline *scan_single_row(PlannerInfo *root, RelOptInfo *rel);
+/* Returns the numbers from 1 to "count".  A SELECT without a FROM clause reads one such row. */
+extern const Pipeline *scan_numbers(PlannerInfo *root, RelOptInfo *rel, int count);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * unnest.c
- *	  unnest(), jsonb_each() and the like of a column in LATERAL, as the inner side of a join.
+ *	  unnest(), jsonb_each() and the like of a column, as the inner side of a join.
  *
  *	  post p, LATERAL unnest(p.tags) WITH ORDINALITY u (tag, n)
  *
@@ -94,6 +94,18 @@ has_only_own_columns(const RelOptInfo *rel)
 	return true;
 }
 
+Refusal
+unnest_check_call(const FuncExpr *call)
+{
+	Refusal refusal = {0};
+
+	if (find_unnesting(call) == NULL)
+		refusal_set_object(&refusal, REFUSAL_FUNCTION, call->funcid);
+	else if (call->funcid == F_UNNEST_ANYARRAY && type_is_rowtype(call->funcresulttype))
+		refusal_set_feature(&refusal, "arrays of a composite type");
+	return refusal;
+}
+
 /* Returns the relation's call, or NULL after a refusal. */
 static FuncExpr *
 find_call(PlannerInfo *root, const RelOptInfo *rel, Refusal *refusal)
@@ -105,11 +117,9 @@ find_call(PlannerInfo *root, const RelOptInfo *rel, Refusal *refusal)
 		refusal_set_feature(refusal, "several functions or arrays side by side");
 	else if (!IsA(call, FuncExpr))
 		refusal_set_feature(refusal, "an expression in FROM that is not a call of a function");
-	else if (find_unnesting(call) == NULL)
-		refusal_set_object(refusal, REFUSAL_FUNCTION, call->funcid);
-	else if (call->funcid == F_UNNEST_ANYARRAY && type_is_rowtype(call->funcresulttype))
-		refusal_set_feature(refusal, "arrays of a composite type");
-	else if (!has_only_own_columns(rel))
+	else
+		refusal_set(refusal, unnest_check_call(call));
+	if (!has_only_own_columns(rel))
 		refusal_set_feature(refusal, "a whole-row reference, or a column that a subquery computes");
 	return refusal_exists(*refusal) ? NULL : call;
 }
@@ -150,21 +160,15 @@ make_key(const RelOptInfo *rel, IrExpr *array)
 }
 
 const Lateral *
-unnest_find(PlannerInfo *root, RelOptInfo *rel, const Pipeline *outer)
+unnest_create(RelOptInfo *rel, FuncExpr *call, const Pipeline *outer)
 {
+	PlannerInfo *root = outer->root;
 	Lowering lowering = {.root = root};
-	const ElementsPipeline *elements;
-	IrExpr *array = NULL;
-	Lateral *lateral;
-	FuncExpr *call;
 	double arrays = 0;
+	IrExpr *array = lower_array(&lowering, find_array(call), &arrays);
+	const ElementsPipeline *elements;
+	Lateral *lateral;
 
-	if (rel->reloptkind != RELOPT_BASEREL || rel->rtekind != RTE_FUNCTION || IS_DUMMY_REL(rel) ||
-		!settings.enable_scan || bms_is_empty(rel->lateral_relids) ||
-		!bms_is_subset(rel->lateral_relids, outer->rel->relids))
-		return NULL;
-	if ((call = find_call(root, rel, &lowering.refusal)) != NULL)
-		array = lower_array(&lowering, find_array(call), &arrays);
 	if (!settings.force && outer->rows * STORED_BYTES(list_length(outer->target)) >
 							   STORED_SHARE * (double) notes_device().memory_limit)
 		refusal_set(&lowering.refusal, refusal_no_room());
@@ -182,6 +186,21 @@ unnest_find(PlannerInfo *root, RelOptInfo *rel, const Pipeline *outer)
 	return lateral;
 }
 
+const Lateral *
+unnest_find(PlannerInfo *root, RelOptInfo *rel, const Pipeline *outer)
+{
+	Refusal refusal = {0};
+	FuncExpr *call;
+
+	if (rel->reloptkind != RELOPT_BASEREL || rel->rtekind != RTE_FUNCTION || IS_DUMMY_REL(rel) ||
+		!settings.enable_scan || bms_is_empty(rel->lateral_relids) ||
+		!bms_is_subset(rel->lateral_relids, outer->rel->relids))
+		return NULL;
+	call = find_call(root, rel, &refusal);
+	notes_decline_rel(rel, refusal);
+	return call != NULL ? unnest_create(rel, call, outer) : NULL;
+}
+
 bool
 unnest_sets_order(const Pipeline *pipeline)
 {
@@ -189,7 +208,8 @@ unnest_sets_order(const Pipeline *pipeline)
 
 	check_stack_depth();
 	if (pipeline->kind == PIPELINE_JOIN)
-		return unnest_sets_order(join->outer) || unnest_sets_order(join->inner);
+		return (join->lateral != NULL && join->inner->rel->rtekind == RTE_VALUES) ||
+			   unnest_sets_order(join->outer) || unnest_sets_order(join->inner);
 	if (pipeline->kind == PIPELINE_SUBQUERY)
 		return pipeline_as(SubqueryPipeline, pipeline)->subquery->has_elements;
 	return pipeline->kind == PIPELINE_ELEMENTS;
@@ -215,6 +235,7 @@ unnest_allows_rows(const Pipeline *pipeline)
 										 (query->sortClause != NIL || has_other_join(pipeline))))
 		return true;
 	notes_decline(pipeline,
-				  refusal_feature("returning an array's elements in their order", "Add ORDER BY."));
+				  refusal_feature("returning the elements of an array or of VALUES in their order",
+								  "Add ORDER BY."));
 	return false;
 }

@@ -393,6 +393,7 @@ typedef struct ProtoArgAppend
 {
 	uint32_t stage;
 	uint32_t arg;
+	uint64_t starts_afresh; /* what was appended before is dropped */
 } ProtoArgAppend;
 
 /* The argument and the next become the dictionary's strings so far: see gj_text(). */

@@ -27,7 +27,7 @@ _SUBQUERY_SHARE = 0.18
 # Of the shapes with joins or groups, those whose expressions have a correlated subquery.
 _CORRELATED_SHARE = 0.2
 
-# Of the inputs and joins, those that are joined with the elements of their arrays.
+# Of the inputs and joins, those that are joined with the elements of their arrays, or VALUES.
 _UNNESTED_SHARE = 0.05
 
 _DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
@@ -169,10 +169,25 @@ class Shapes:
         select = self._select(values, source, outer)
         return Select(select, [value.kind for value in values], source.most_rows)
 
+    def _listed_set_select(self, most_rows: int, outer: Scope) -> Select:
+        """A set-returning function in the select list, which may be a key of groups."""
+        rng, expressions = self._rng, self._expressions
+        source = self._joins(rng.choice([1, 1, 2]), most_rows // grammar.MOST_ELEMENTS)
+        call = expressions.expand(rng.choice(grammar.UNNESTED["text"]), FIXED, source.scope, 0)
+        values = [node("text", call), expressions.key("int4", source.scope)]
+        grouping = rng.choice(["", " GROUP BY 1, 2"])
+        if grouping:
+            values.append(expressions.aggregate(source.scope, Match.SAME).value)
+        select = node(FIXED, self._select(values, source, outer), grouping)
+        kinds = [value.kind for value in values]
+        return Select(select, kinds, source.most_rows * grammar.MOST_ELEMENTS)
+
     def _subquery(self, most_rows: int, outer: Scope) -> Source:
         """Its values are exact, since the query around it computes with them."""
         if self._chance(0.15):
             select = self._windowed_select(most_rows, outer)
+        elif self._chance(_UNNESTED_SHARE):
+            select = self._listed_set_select(most_rows, outer)
         elif self._chance(0.25):
             select = self._set_operation(most_rows, outer)
         elif self._chance(0.4):
@@ -249,7 +264,12 @@ class Shapes:
         call = self._expressions.expand(rng.choice(grammar.UNNESTED[kind]), FIXED, source.scope, 0)
         scope = [Reference(f"{alias}.v", kind)]
         names = f" {alias} (v)"
-        if self._chance(0.5):
+        if self._chance(0.3):
+            kind = self._expressions.any_type()
+            values = (self._expressions.key(kind, source.scope) for _ in range(rng.choice([2, 3])))
+            call = node(FIXED, "(VALUES ", listed([node(FIXED, "(", v, ")") for v in values]), ")")
+            scope = [Reference(f"{alias}.v", kind)]
+        elif self._chance(0.5):
             scope.append(Reference(f"{alias}.n", "int8"))
             names = f" WITH ORDINALITY {alias} (v, n)"
         scope = source.scope + scope * 6
@@ -468,7 +488,10 @@ class Shapes:
         keys = chosen if self._chance(0.3) else []
         outputs = [Output(column, is_key=bool(keys)) for column in chosen]
         outputs += [Output(call) for call in self._window_calls(source, keys)]
-        query = Query(tuple(outputs), source.sql, self._where(source, [], 0.3))
+        distinct = self._chance(0.15)
+        if distinct:
+            outputs = [replace(o, match=match_of_representative(o.value.kind)) for o in outputs]
+        query = Query(tuple(outputs), source.sql, self._where(source, [], 0.3), distinct=distinct)
         return self._limited(query) if self._chance(0.2) else query
 
     def _groups(self) -> Query:

@@ -38,3 +38,15 @@ SELECT compare('GpuAgg', 'SELECT trim_scale(loose), score + 0 FROM (SELECT DISTI
 SELECT compare('GpuJoin GpuAgg', 'SELECT DISTINCT club, token FROM visit JOIN member USING (person) ORDER BY token, club LIMIT 50');
 SELECT compare('GpuAgg', 'SELECT DISTINCT count(*) FROM visit GROUP BY person');
 SELECT compare('anywhere', 'SELECT DISTINCT ON (site, tag) site, tag, id FROM visit WHERE id > 5 ORDER BY site, tag, price DESC, id');
+
+-- Over windows or groups, the device sorts the rows and keeps one of each kind. PostgreSQL's Unique gets only those.
+CREATE FUNCTION compare_kept(query text) RETURNS text LANGUAGE sql AS $$
+    SELECT compare('device', query) || ', of ' || (node ->> 'Actual Rows')::numeric::int
+    FROM plan_nodes(query, 'ANALYZE') WHERE kind LIKE 'Gpu%' LIMIT 1
+$$;
+SELECT compare_kept('SELECT DISTINCT site, count(*) OVER (PARTITION BY site) FROM visit');
+SELECT compare_kept('SELECT DISTINCT person, first_value(tag) OVER (PARTITION BY person ORDER BY id), fixed FROM visit');
+SELECT compare_kept('SELECT DISTINCT tag, max(price) OVER (PARTITION BY person) + 1 FROM visit ORDER BY 2 DESC, 1 LIMIT 5 OFFSET 3');
+SELECT compare_kept('SELECT DISTINCT count(*), site FROM visit GROUP BY person, site');
+SELECT compare_kept('SELECT DISTINCT sum(count(*)) OVER (PARTITION BY site), 7 FROM visit GROUP BY person, site ORDER BY 1');
+SELECT compare('fallback', 'SELECT DISTINCT 1 / (rank() OVER (ORDER BY id) - 77) FROM visit');

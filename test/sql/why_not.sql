@@ -31,7 +31,7 @@ SELECT cause('SELECT * FROM sale WHERE ' || c) FROM unnest(ARRAY[
     $$ctid > '(5,1)'$$]) c;
 SELECT cause('SELECT * FROM sale JOIN shop USING (shop) WHERE starts_with(note, region)');
 SELECT cause($$SELECT * FROM sale JOIN shop USING (shop) WHERE upper(note || region) LIKE 'A%'$$);
-SELECT cause($$SELECT (SELECT max(id) FROM parted WHERE md5(id::text) || k < h.region) FROM shop h$$);
+SELECT cause($$SELECT (SELECT max(id) FROM parted WHERE md5(id::text) || k ~ h.region) FROM shop h$$);
 
 -- Row security is the reason where the same condition runs without it.
 CREATE ROLE why_not_reader;

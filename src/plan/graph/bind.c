@@ -196,11 +196,14 @@ is_from(const Pipeline *side, const IrColumn *column)
 }
 
 static IrExpr *
-read_lateral(Step *step, const Lateral *lateral, const IrColumn *column)
+read_lateral(Step *step, const Lateral *lateral, const IrColumn *column, bool in_match)
 {
+	const IrExpr *output;
+
 	if (column->placeholder != NULL || column->derivation != NULL)
 		return refuse(step, column, "this use of a LATERAL subquery's column");
-	return bind_expr(step->below, list_nth(lateral->outputs, column->attnum - 1));
+	output = list_nth(lateral->outputs, column->attnum - 1);
+	return lateral->rows != NULL ? bind_in(step, output, in_match) : bind_expr(step->below, output);
 }
 
 /* "in_match" says that the join's own condition asks, which never sees a null-extended row. */
@@ -218,8 +221,10 @@ read_join(Step *step, const IrColumn *column, bool in_match)
 	}
 	if (is_from(join->inner, column))
 	{
-		value = join->lateral != NULL && join->lateral->rows == NULL
-					? read_lateral(step, join->lateral, column)
+		value = join->lateral != NULL && join->lateral->outputs != NIL &&
+						(join->lateral->rows == NULL || column->placeholder != NULL ||
+						 column->attnum <= list_length(join->lateral->outputs))
+					? read_lateral(step, join->lateral, column, in_match)
 					: read_field(bind_field(step->rows, column),
 								 in_match ? IR_ROW_CANDIDATE : IR_ROW_MATCHED, step->join);
 		return !in_match && GJ_JOIN_KEEPS_OUTER(join->kind) ? null_extend(value, step->join, true)
@@ -421,6 +426,25 @@ bind_scalar(Step *step, const IrExpr *scalar, bool in_match)
 	return bound;
 }
 
+static bool
+is_rank(const IrExpr *expr)
+{
+	return expr->kind == IR_LOOKUP && expr->argument.kind == ARG_RANKS;
+}
+
+/* Two ranks can be compared only if they are those of one dictionary. */
+static void
+share_ranks(Builder *builder, IrExpr *left, IrExpr *right)
+{
+	int dictionary;
+
+	if (ir_operand(left, 0)->dictionary == ir_operand(right, 0)->dictionary)
+		return;
+	dictionary = add_private_dictionary(builder, ir_operand(left, 0)->type);
+	left->operands = list_make1(ir_in_dictionary(ir_operand(left, 0), dictionary));
+	right->operands = list_make1(ir_in_dictionary(ir_operand(right, 0), dictionary));
+}
+
 /* Gives a node whose operands are bound its dictionary, and them the ones that it needs. */
 static IrExpr *
 settle_dictionaries(Step *step, IrExpr *expr)
@@ -447,6 +471,8 @@ settle_dictionaries(Step *step, IrExpr *expr)
 			break;
 		case IR_CALL:
 		case IR_DISTINCT:
+			if (expr->operands != NIL && is_rank(ir_operand(expr, 0)))
+				share_ranks(step->builder, ir_operand(expr, 0), ir_operand(expr, 1));
 			if (!(expr->operation->traits & TRAIT_ON_CODES))
 				break;
 			left = ir_operand(expr, 0);

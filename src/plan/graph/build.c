@@ -194,7 +194,7 @@ add_sides(Step *step, const JoinPipeline *pipeline)
 	if (pipeline->inner->kind == PIPELINE_ELEMENTS)
 		return unnest_add_sides(step);
 	step->below = add_steps(step->builder, step->stage, pipeline->outer);
-	foreach(cell, pipeline->lateral != NULL ? pipeline->lateral->outputs : NIL)
+	foreach(cell, pipeline->lateral != NULL ? pipeline->lateral->checks : NIL)
 		add_error_check(step->below, lfirst(cell));
 	step->rows = build_rows(step->builder, IR_RESULT_TABLE, pipeline->inner);
 	return pipeline->keys;

@@ -178,6 +178,25 @@ finish_column(PlannerInfo *root, const Deriving *deriving, IrColumn *column)
 	return true;
 }
 
+static Node *
+insert_element(Node *node, void *context)
+{
+	const LevelNotes *notes = context;
+
+	return equal(node, notes->set_call) ? (Node *) notes->set_element
+										: expression_tree_mutator(node, insert_element, context);
+}
+
+/* A set-returning call in the select list stands for a column of its elements; see listed_set.c. */
+static Expr *
+with_element(PlannerInfo *root, Expr *expr)
+{
+	if (!root->parse->hasTargetSRFs || notes_level(root)->set_call == NULL ||
+		!expression_returns_set((Node *) expr))
+		return expr;
+	return (Expr *) insert_element((Node *) expr, notes_level(root));
+}
+
 /* Is the expression a Var, or one that the loader computes?  Then this describes it. */
 bool
 column_find(PlannerInfo *root, Expr *expr, IrColumn *column)
@@ -185,6 +204,7 @@ column_find(PlannerInfo *root, Expr *expr, IrColumn *column)
 	Deriving deriving;
 	bool always;
 
+	expr = with_element(root, expr);
 	if (IsA(expr, Var))
 	{
 		*column = lower_column(expr);
@@ -231,7 +251,7 @@ column_lower_presence(Lowering *lowering, Expr *expr)
 	Deriving deriving;
 
 	if (lowering->groups == NULL && types_find(exprType((Node *) expr)) == NULL &&
-		derive_expr(&deriving, expr) &&
+		derive_expr(&deriving, with_element(lowering->root, expr)) &&
 		derivation_add_step(&deriving.derivation,
 							(DerivationStep){.op = DERIVE_PRESENCE, .number = 1}) &&
 		finish_column(lowering->root, &deriving, &column))
@@ -246,6 +266,7 @@ column_try_deriving(PlannerInfo *root, Expr *expr)
 	IrColumn column = column_like(expr);
 	Deriving deriving;
 
+	expr = with_element(root, expr);
 	return !IsA(lower_strip_relabel(expr), Var) && derive_expr(&deriving, expr) &&
 				   finish_column(root, &deriving, &column)
 			   ? column_read(column)

@@ -214,7 +214,7 @@ try_last_resort(Lowering *lowering, Expr *expr, Usage before)
 	if (lowering->groups == NULL && !lowering->spares_loader && !lowering->is_too_deep)
 		ir = column_try_deriving(lowering->root, expr);
 	if (ir == NULL || (ir_is_coded(ir) && !text_fits(lowering->root, expr)))
-		return NULL;
+		return lowering->is_too_deep ? NULL : text_order_try(lowering, expr, before);
 	lowering->refusal = (Refusal){0};
 	lowering->usage = before;
 	return ir;

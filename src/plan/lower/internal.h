@@ -65,6 +65,9 @@ extern double text_check_derived(Lowering *lowering, Expr *expr);
 extern IrExpr *text_try_lookup(Lowering *lowering, Expr *expr);
 extern Expr *text_comparable(Lowering *lowering, const OpExpr *comparison, Expr *operand);
 
+/* text_order.c */
+extern IrExpr *text_order_try(Lowering *lowering, const Expr *call, Usage before);
+
 /* bytes.c */
 extern IrExpr *bytes_try_test(Lowering *lowering, Expr *expr);
 extern IrExpr *bytes_try_short_key(Lowering *lowering, Expr *key);

@@ -16,6 +16,7 @@
 
 #include "exec/node.h"
 #include "plan/aggregation.h"
+#include "plan/listed_set.h"
 #include "plan/relation.h"
 #include "plan/why/parts.h"
 
@@ -580,9 +581,7 @@ add_cpu_part(Walk *walk, Branch *branch, const Plan *plan, PlannerInfo *top, boo
 					  refusal_no_gain("the device only reads tables"));
 			break;
 		case T_ProjectSet:
-			add_other(branch, plan, "the select list",
-					  refusal_feature("set-returning functions in a select list",
-									  "For unnest or jsonb_array_elements, use LATERAL."));
+			add_other(branch, plan, "the select list", listed_set_why_not(branch->place.root));
 			break;
 		case T_RecursiveUnion:
 			add_other(branch, plan, "the recursion", refusal_feature("WITH RECURSIVE", NULL));

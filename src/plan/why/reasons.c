@@ -69,11 +69,8 @@ examine_relation(const RelOptInfo *rel)
 	Refusal obstacle = find_refused_condition(rel->baserestrictinfo);
 
 	refusal_set(&obstacle, find_subquery_obstacle(rel));
-	if ((rel->rtekind == RTE_VALUES || rel->rtekind == RTE_TABLEFUNC) &&
-		!bms_is_empty(rel->lateral_relids))
-		refusal_set_feature(&obstacle, rel->rtekind == RTE_VALUES
-										   ? "VALUES over another table's columns"
-										   : "JSON_TABLE or XMLTABLE over another table's columns");
+	if (rel->rtekind == RTE_TABLEFUNC && !bms_is_empty(rel->lateral_relids))
+		refusal_set_feature(&obstacle, "JSON_TABLE or XMLTABLE over another table's columns");
 	if (!refusal_is_obstacle(attempt.refusal) && refusal_exists(obstacle))
 		attempt.refusal = obstacle;
 	return attempt;
@@ -143,16 +140,10 @@ examine_step(const Part *part)
 	LevelStep step = part->step;
 	Attempt attempt;
 
-	/* Plain DISTINCT is grouping to the device, and DISTINCT ON is sorting. */
-	if (step == STEP_DISTINCT && aggregation_is_distinct(root))
-		step = STEP_GROUPS;
-	else if (step == STEP_DISTINCT && root->parse->hasDistinctOn)
-		step = STEP_SORT;
+	/* To the device, a plain DISTINCT over a scan or a join is grouping, and any other is sorting.
+	 */
 	if (step == STEP_DISTINCT)
-		return (Attempt){.refusal =
-							 refusal_feature("DISTINCT over the results of aggregates, windows or "
-											 "set-returning functions in the same SELECT",
-											 "Apply DISTINCT to a subquery that has the rest.")};
+		step = aggregation_is_distinct(root) ? STEP_GROUPS : STEP_SORT;
 	if (step != STEP_SORT && !settings.enable_agg)
 		return (Attempt){.refusal = switched_off("gpujoin.enable_agg")};
 	attempt = notes_level(root)->attempts[step];

@@ -43,6 +43,13 @@ keep_contents(Arguments *arguments, Argument *argument, Bytes bytes)
 		buffer_append(&argument->contents, bytes.data, bytes.length);
 }
 
+void
+arguments_clear(Arguments *arguments, uint32_t number)
+{
+	arguments->items[number].length = 0;
+	arguments->items[number].contents.length = 0;
+}
+
 bool
 arguments_append(Arguments *arguments, uint32_t number, Bytes bytes)
 {

@@ -29,6 +29,7 @@ extern Arguments arguments_create(uint32_t count, bool keeps_contents);
 extern void arguments_free(Arguments *arguments);
 
 /* These answer PROTO_ARG_APPEND and PROTO_ARG_STRINGS. */
+extern void arguments_clear(Arguments *arguments, uint32_t number);
 extern bool arguments_append(Arguments *arguments, uint32_t number, Bytes bytes);
 extern bool arguments_set_strings(Arguments *arguments, uint32_t number, Dictionary *dictionary);
 

@@ -222,6 +222,8 @@ append_arg(Session *session, const void *head, Bytes request, Buffer *reply)
 	if (stage == NULL || append->arg >= stage->spec.nargs ||
 		!message_take_string(&request, &bytes) || bytes.length == 0)
 		return message_malformed();
+	if (append->starts_afresh)
+		arguments_clear(&stage->arguments, append->arg);
 	return status_of(arguments_append(&stage->arguments, append->arg, bytes));
 }
 
