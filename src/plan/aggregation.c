@@ -83,16 +83,20 @@ lower_grouping_function(const Collector *collector, const GroupingFunc *function
 
 /* If its table's primary key is grouped by, a column splits no group as one more key. */
 static bool
-follows_from_keys(const Collector *collector, const Var *var)
+follows_from_keys(const Collector *collector, const Node *node, List *keys)
 {
-	const RangeTblEntry *rte = planner_rt_fetch(var->varno, collector->lowering.root);
+	const Var *var = (const Var *) node;
+	const RangeTblEntry *rte;
 	List *constraints = NIL;
+
+	if (!IsA(node, Var))
+		return false;
+	rte = planner_rt_fetch(var->varno, collector->lowering.root);
 
 	/* A primary key does not hold across a table's children. */
 	return rte->rtekind == RTE_RELATION &&
 		   (!rte->inh || rte->relkind == RELKIND_PARTITIONED_TABLE) &&
-		   check_functional_grouping(rte->relid, var->varno, 0, collector->query_keys,
-									 &constraints);
+		   check_functional_grouping(rte->relid, var->varno, 0, keys, &constraints);
 }
 
 /*
@@ -251,7 +255,7 @@ collect(Node *node, void *context)
 				false);
 	else if (IsA(node, Aggref) || picks_first_element(collector, node))
 		add_aggregate(collector, expr);
-	else if (IsA(node, Var) && follows_from_keys(collector, (Var *) node))
+	else if (follows_from_keys(collector, node, collector->query_keys))
 		add_key(collector, expr, lower_dependent_key(&collector->lowering, (Var *) node), 0, false);
 	else if (IsA(node, Var) || IsA(node, PlaceHolderVar))
 		collector_refuse(collector, "a column that does not follow from the group's keys");
@@ -296,6 +300,27 @@ add_query_key(Collector *collector, Expr *key, const SortGroupClause *clause)
 	}
 }
 
+/*
+ * The planner removes the columns that follow from a primary key from GROUP BY, but not from
+ * DISTINCT.  The device cannot compare one of a type that it lacks, and need not: collect() takes
+ * it.
+ */
+static bool
+is_carried_along(const Collector *collector, const Expr *key)
+{
+	const PlannerInfo *root = collector->lowering.root;
+	List *others = NIL;
+	ListCell *cell;
+
+	if (!aggregation_is_distinct(root) || types_find(exprType((const Node *) key)) != NULL)
+		return false;
+	foreach(cell, get_sortgrouplist_exprs(root->parse->distinctClause, root->processed_tlist))
+		if (types_find(exprType(lfirst(cell))) != NULL)
+			others = lappend(others, lfirst(cell));
+	return collector->lowering.input_target == NIL &&
+		   follows_from_keys(collector, (const Node *) key, others);
+}
+
 static void
 add_group_clause(Collector *collector, SortGroupClause *clause)
 {
@@ -307,6 +332,8 @@ add_group_clause(Collector *collector, SortGroupClause *clause)
 	else if (expression_returns_set((Node *) key) &&
 			 notes_level(collector->lowering.root)->set_rows == NULL)
 		collector_refuse(collector, "set-returning functions");
+	else if (is_carried_along(collector, key))
+		return;
 	else if (!list_member(collector->query_keys, key) && has_columns(key))
 		add_query_key(collector, key, clause);
 	else if (collector->sets != NIL)

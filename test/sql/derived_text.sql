@@ -129,3 +129,13 @@ SET gpujoin.setup_cost = 1;
 SELECT query, EXISTS (SELECT FROM plan_nodes(query) WHERE kind = 'GpuAgg')
 FROM unnest(ARRAY[$$to_char(at, 'YYYY-MM')$$, $$to_char(at, 'YYYY-MM-DD HH24:MI')$$, 'md5(a::text)', $$md5(a || '-' || b)$$]) k,
      format('SELECT count(*) FROM tick WHERE %s = %L', k, 'x') query;
+
+-- Ranges of two tables overlap or not, with bounds of every kind.
+CREATE TABLE stay AS SELECT row_number() OVER () id, numrange(low, high, kind) r, int4range(low, high, kind) whole, low, high
+FROM unnest('{NULL, 1, 2}'::int[]) low, unnest('{2, 3, NULL}'::int[]) high, unnest('{"[]", "[)", "(]", "()"}'::text[]) kind;
+INSERT INTO stay (id) VALUES (0);
+VACUUM ANALYZE stay;
+SELECT test, compare('GpuAgg GpuJoin', format('SELECT a.id, b.id, %s FROM stay a, stay b GROUP BY 1, 2, 3', test))
+FROM unnest(ARRAY['a.r && b.r', 'a.whole && b.whole', 'int8range(a.low, a.high) && int8range(b.low + 1, b.high + 1)',
+                  $$tstzrange(now(), NULL) && tstzrange(NULL, to_timestamp(a.high * 4e9))$$]) test;
+SELECT compare('fallback', 'SELECT count(*) FROM stay a JOIN stay b ON a.whole && int4range(b.high, b.low)');

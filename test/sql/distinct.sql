@@ -50,3 +50,21 @@ SELECT compare_kept('SELECT DISTINCT tag, max(price) OVER (PARTITION BY person) 
 SELECT compare_kept('SELECT DISTINCT count(*), site FROM visit GROUP BY person, site');
 SELECT compare_kept('SELECT DISTINCT sum(count(*)) OVER (PARTITION BY site), 7 FROM visit GROUP BY person, site ORDER BY 1');
 SELECT compare('fallback', 'SELECT DISTINCT 1 / (rank() OVER (ORDER BY id) - 77) FROM visit');
+
+-- Beside a primary key, columns of types that the device lacks need no comparing, so a query above can read the groups.
+CREATE TABLE club (name text, id int PRIMARY KEY, tags text[], doc jsonb);
+INSERT INTO club SELECT 'club ' || i % 4, i, ARRAY[i % 3 || ''], ('{1, 1.0, NULL}'::jsonb[])[1 + i % 3] FROM generate_series(1, 100) i;
+VACUUM ANALYZE club;
+SELECT compare('GpuAgg', query), (SELECT count(*) FROM plan_nodes(query) WHERE node ? 'Regroup Key' OR kind NOT LIKE 'Gpu%') on_cpu
+FROM unnest(ARRAY['SELECT count(*) FROM (SELECT DISTINCT c.doc, c.* FROM club c JOIN visit v ON v.person = c.id) s',
+                  'SELECT DISTINCT c.*, site FROM visit v LEFT JOIN club c ON v.person = c.id',
+                  'SELECT DISTINCT name, doc IS NULL, tags FROM club',
+                  'SELECT DISTINCT a.id, b.tags FROM club a JOIN club b USING (name)']) query;
+SELECT compare('GpuAgg', 'SELECT DISTINCT c.* FROM club c JOIN visit v ON v.person = c.id ORDER BY tags, id DESC LIMIT 5');
+SELECT compare('GpuAgg', 'SELECT DISTINCT c.*, md5(site::text) FROM club c JOIN visit v ON v.person = c.id');
+SELECT compare('GpuAgg', query), (SELECT count(*) FROM plan_nodes(query) WHERE kind NOT LIKE 'Gpu%') on_cpu
+FROM unnest(ARRAY['SELECT s.*, m.club FROM (SELECT c.*, count(*) FROM club c JOIN visit v ON v.person = c.id GROUP BY c.id) s
+                       RIGHT JOIN member m ON m.person = s.id',
+                  'SELECT c.*, rank() OVER (ORDER BY count(*)) FROM club c JOIN visit v ON v.person = c.id GROUP BY c.id',
+                  'SELECT host, n FROM (SELECT inet ''10.0.0.1'' + site host, count(*) n FROM visit GROUP BY 1) s WHERE n > 9 OFFSET 0',
+                  'SELECT count(doc) FROM (SELECT DISTINCT c.* FROM club c JOIN visit v ON v.person = c.id) s WHERE ''1'' = ANY (tags)']) query;

@@ -25,7 +25,8 @@ is_plain_type(Oid type)
 
 	if (OidIsValid(element))
 		type = element;
-	return type < FirstGenbkiObjectId && (types_find(type) != NULL || type == NAMEOID);
+	return type < FirstGenbkiObjectId &&
+		   (types_find(type) != NULL || type == NAMEOID || type_is_range(type));
 }
 
 /* An enum's input function is stable, so the planner does not fold such a cast of a constant. */

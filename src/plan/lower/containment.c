@@ -1,11 +1,13 @@
 /*
  * containment.c
- *	  Whether a range contains a value, where the loader cannot compute the whole test.
+ *	  Whether a range contains a value or overlaps another, where the loader cannot compute that.
  *
- * That is so if the value is from another table, or is one like now().  The range's bounds are
- * then derived columns, and the device compares the value with those:
+ * That is so if the other operand is from another table, or is one like now().  The ranges' bounds
+ * are then derived columns, and the device compares those:
  *
  *	  r @> x	becomes	  NOT isempty(r) AND lower(r) <= x AND x < upper(r)
+ *	  r && s	becomes	  NOT isempty(r) AND NOT isempty(s) AND lower(r) < upper(s) AND lower(s) <
+ *upper(r)
  *
  * with each comparison as strict as its bound, and true for a bound that is absent.
  */
@@ -31,7 +33,7 @@ make_less(Expr *left, Expr *right)
 					  list_make2(left, right));
 }
 
-/* "low" and "high" are the value and one bound, in the order in which they must be. */
+/* "low" and "high" are a bound and the value or another bound, in the order that they must have. */
 static Expr *
 make_bound_test(Expr *low, Expr *high, Expr *is_inclusive)
 {
@@ -61,6 +63,39 @@ part_of(Expr *range, Oid function)
 	return &part->xpr;
 }
 
+static Expr *
+rewrite_containment(Expr *range, Expr *value)
+{
+	Expr *is_empty = part_of(range, F_ISEMPTY_ANYRANGE);
+	List *tests = list_make3(make_notclause(is_empty),
+							 make_bound_test(part_of(range, F_LOWER_ANYRANGE), value,
+											 part_of(range, F_LOWER_INC_ANYRANGE)),
+							 make_bound_test(value, part_of(range, F_UPPER_ANYRANGE),
+											 part_of(range, F_UPPER_INC_ANYRANGE)));
+
+	return exprs_choice(make_presence_test(is_empty, value), make_andclause(tests), NULL);
+}
+
+static Expr *
+starts_before_end(Expr *starting, Expr *ending)
+{
+	return make_bound_test(part_of(starting, F_LOWER_ANYRANGE), part_of(ending, F_UPPER_ANYRANGE),
+						   make_andclause(list_make2(part_of(starting, F_LOWER_INC_ANYRANGE),
+													 part_of(ending, F_UPPER_INC_ANYRANGE))));
+}
+
+static Expr *
+rewrite_overlap(Expr *left, Expr *right)
+{
+	Expr *left_is_empty = part_of(left, F_ISEMPTY_ANYRANGE);
+	Expr *right_is_empty = part_of(right, F_ISEMPTY_ANYRANGE);
+	List *tests = list_make4(make_notclause(left_is_empty), make_notclause(right_is_empty),
+							 starts_before_end(left, right), starts_before_end(right, left));
+
+	return exprs_choice(make_presence_test(left_is_empty, right_is_empty), make_andclause(tests),
+						NULL);
+}
+
 /* A range type of a user's may have an order of its own. */
 IrExpr *
 containment_try(Lowering *lowering, const Expr *call)
@@ -69,26 +104,20 @@ containment_try(Lowering *lowering, const Expr *call)
 	Oid function = operations_called_by(call, &args);
 	Lowering trial;
 	Expr *range;
-	Expr *value;
-	Expr *is_empty;
-	Expr *tests;
+	Expr *other;
 	IrExpr *ir;
 
-	if (function != F_RANGE_CONTAINS_ELEM && function != F_ELEM_CONTAINED_BY_RANGE)
+	if (function != F_RANGE_CONTAINS_ELEM && function != F_ELEM_CONTAINED_BY_RANGE &&
+		function != F_RANGE_OVERLAPS)
 		return NULL;
-	range = list_nth(args, function != F_RANGE_CONTAINS_ELEM);
-	value = list_nth(args, function == F_RANGE_CONTAINS_ELEM);
+	range = list_nth(args, function == F_ELEM_CONTAINED_BY_RANGE);
+	other = list_nth(args, function != F_ELEM_CONTAINED_BY_RANGE);
 	if (getBaseType(exprType((Node *) range)) >= FirstGenbkiObjectId ||
 		contain_subplans((Node *) args))
 		return NULL;
-	is_empty = part_of(range, F_ISEMPTY_ANYRANGE);
-	tests = make_andclause(list_make3(make_notclause(is_empty),
-									  make_bound_test(part_of(range, F_LOWER_ANYRANGE), value,
-													  part_of(range, F_LOWER_INC_ANYRANGE)),
-									  make_bound_test(value, part_of(range, F_UPPER_ANYRANGE),
-													  part_of(range, F_UPPER_INC_ANYRANGE))));
 	trial = *lowering;
-	ir = lower_node(&trial, exprs_choice(make_presence_test(is_empty, value), tests, NULL));
+	ir = lower_node(&trial, function == F_RANGE_OVERLAPS ? rewrite_overlap(range, other)
+														 : rewrite_containment(range, other));
 	if (refusal_exists(trial.refusal))
 		return NULL;
 	*lowering = trial;

@@ -361,6 +361,11 @@ lower_output_node(Lowering *lowering, Expr *expr)
 	if (IsA(expr, WindowFunc))
 		return window_read(lowering, (WindowFunc *) expr);
 
+	/* A group key of a type that the device lacks is passed on as its code. */
+	if (lowering->groups != NULL && types_find(exprType((Node *) expr)) == NULL &&
+		!IsA(expr, Aggref) && lower_find_group_column(lowering->groups, expr) != NULL)
+		return try_group_value(lowering, expr, types_carrier(exprType((Node *) expr)));
+
 	/* A value that the loader may have failed to compute is checked, and not just passed on. */
 	return column != NULL && column->kind == IR_COLUMN ? column : lower_node(lowering, expr);
 }
