@@ -139,3 +139,7 @@ SELECT test, compare('GpuAgg GpuJoin', format('SELECT a.id, b.id, %s FROM stay a
 FROM unnest(ARRAY['a.r && b.r', 'a.whole && b.whole', 'int8range(a.low, a.high) && int8range(b.low + 1, b.high + 1)',
                   $$tstzrange(now(), NULL) && tstzrange(NULL, to_timestamp(a.high * 4e9))$$]) test;
 SELECT compare('fallback', 'SELECT count(*) FROM stay a JOIN stay b ON a.whole && int4range(b.high, b.low)');
+
+-- Planning does not double with each test that is nested in another's operand.
+SELECT compare('anywhere', format('SELECT count(*) FROM stay a, stay b WHERE %s b.low %s = 1',
+                                  repeat('CASE WHEN a.whole @> ', 40), repeat(' THEN 1 ELSE b.high END', 40)));

@@ -42,3 +42,7 @@ SELECT compare_whole($$SELECT b.free, count(*), sum(a.id) FROM note a JOIN tag b
 
 \echo Two collations leave the order open.
 SELECT compare('anywhere', 'SELECT count(*) FROM (SELECT free COLLATE "C" FROM word) a, (SELECT free COLLATE "POSIX" FROM tag) b WHERE a.free < b.free');
+
+\echo Planning does not double with each comparison around an operand that the device lacks.
+SELECT compare('anywhere', format('SELECT count(*) FROM word a JOIN tag b USING (bag) WHERE %s a.free || b.free %s = $$oak$$',
+                                  repeat('CASE WHEN ', 40), repeat('< b.free THEN a.free ELSE b.free END ', 40)));

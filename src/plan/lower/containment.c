@@ -6,8 +6,8 @@
  * are then derived columns, and the device compares those:
  *
  *	  r @> x	becomes	  NOT isempty(r) AND lower(r) <= x AND x < upper(r)
- *	  r && s	becomes	  NOT isempty(r) AND NOT isempty(s) AND lower(r) < upper(s) AND lower(s) <
- *upper(r)
+ *	  r && s	becomes	  NOT isempty(r) AND NOT isempty(s) AND
+ *						  lower(r) < upper(s) AND lower(s) < upper(r)
  *
  * with each comparison as strict as its bound, and true for a bound that is absent.
  */
@@ -96,7 +96,24 @@ rewrite_overlap(Expr *left, Expr *right)
 						NULL);
 }
 
-/* A range type of a user's may have an order of its own. */
+static bool
+is_range_test(Oid function, void *unused)
+{
+	return function == F_RANGE_CONTAINS_ELEM || function == F_ELEM_CONTAINED_BY_RANGE ||
+		   function == F_RANGE_OVERLAPS;
+}
+
+static bool
+has_range_test(Node *node, void *unused)
+{
+	return node != NULL && (check_functions_in_node(node, is_range_test, NULL) ||
+							expression_tree_walker(node, has_range_test, NULL));
+}
+
+/*
+ * A range type of a user's may have an order of its own.  The rewrite copies each operand several
+ * times, so that of nested tests would grow exponentially.
+ */
 IrExpr *
 containment_try(Lowering *lowering, const Expr *call)
 {
@@ -107,8 +124,7 @@ containment_try(Lowering *lowering, const Expr *call)
 	Expr *other;
 	IrExpr *ir;
 
-	if (function != F_RANGE_CONTAINS_ELEM && function != F_ELEM_CONTAINED_BY_RANGE &&
-		function != F_RANGE_OVERLAPS)
+	if (!is_range_test(function, NULL) || has_range_test((Node *) args, NULL))
 		return NULL;
 	range = list_nth(args, function == F_ELEM_CONTAINED_BY_RANGE);
 	other = list_nth(args, function != F_ELEM_CONTAINED_BY_RANGE);

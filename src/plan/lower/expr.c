@@ -270,6 +270,7 @@ lower_node(Lowering *lowering, Expr *expr)
 	IrExpr *ir;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (refusal_exists(lowering->refusal))
 		return stand_in();
 	lowering->is_too_deep |= lowering->depth > MAX_DEPTH;

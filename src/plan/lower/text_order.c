@@ -80,6 +80,10 @@ text_order_try(Lowering *lowering, const Expr *call, Usage before)
 			lappend(ranks, lower_rank(&trial, lfirst(cell), makeNullConst(type, -1, collation)));
 	}
 	trial.depth--;
+
+	/* Otherwise lower_blame() would lower the operands again, at each level of nested calls. */
+	if (refusal_exists(trial.refusal) && trial.refusal.kind != REFUSAL_TYPE)
+		lowering->refusal = trial.refusal;
 	if (refusal_exists(trial.refusal) || (entries > MAX_RANKED_ENTRIES && !settings.force))
 		return NULL;
 	trial.usage.setup += lower_recoding_cost(trial.root, linitial(args), lsecond(args)) +
