@@ -23,7 +23,9 @@
 
 #include "plan/join.h"
 #include "plan/listed_set.h"
+#include "plan/lower/lower.h"
 #include "plan/notes.h"
+#include "plan/omission.h"
 #include "plan/relation.h"
 #include "plan/scan.h"
 #include "plan/unnest.h"
@@ -109,13 +111,36 @@ check_call(FuncExpr *call)
 	return refusal;
 }
 
+/*
+ * PostgreSQL computes the entries beside the call also for a row without elements, which the join
+ * drops.  Under GROUP BY those are the other keys.  Returns the ones that might raise an error.
+ */
+static List *
+lower_checks(Lowering *lowering)
+{
+	const PlannerInfo *root = lowering->root;
+	List *entries = root->parse->groupClause != NIL
+						? get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist)
+						: get_tlist_exprs(root->processed_tlist, true);
+	List *checks = NIL;
+	ListCell *cell;
+
+	foreach(cell, entries)
+		if (!expression_returns_set(lfirst(cell)) && !omission_is_harmless(lfirst(cell)))
+			checks = lappend(checks, lower_output(lowering, lfirst(cell)));
+	if (lowering->usage.tables > 0)
+		refusal_set_feature(&lowering->refusal, "a subquery beside a set-returning function");
+	return checks;
+}
+
 static const Pipeline *
 join_elements(PlannerInfo *root, RelOptInfo *input, FuncExpr *call)
 {
 	const Pipeline *outer = scan_best(root, input);
 	LevelNotes *notes = notes_level(root);
-	const Lateral *lateral;
+	Lowering lowering = {.root = root};
 	RelOptInfo *elements;
+	Lateral *lateral;
 
 	if (refusal_exists(check_call(call)) || outer == NULL || outer->cpu_quals != NIL ||
 		!settings.enable_join || !settings.enable_scan)
@@ -126,6 +151,11 @@ join_elements(PlannerInfo *root, RelOptInfo *input, FuncExpr *call)
 	notes->set_refusal = notes_rel(elements)->attempt.refusal;
 	if (lateral == NULL)
 		return NULL;
+	lateral->checks = lower_checks(&lowering);
+	notes->set_refusal = lowering.refusal;
+	if (refusal_exists(lowering.refusal))
+		return NULL;
+	usage_add(&lateral->usage, &lowering.usage);
 	notes->set_call = call;
 	notes->set_element = linitial(elements->reltarget->exprs);
 	return join_made_up(outer, lateral);

@@ -159,7 +159,7 @@ make_key(const RelOptInfo *rel, IrExpr *array)
 	return key;
 }
 
-const Lateral *
+Lateral *
 unnest_create(RelOptInfo *rel, FuncExpr *call, const Pipeline *outer)
 {
 	PlannerInfo *root = outer->root;

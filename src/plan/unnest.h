@@ -14,7 +14,7 @@ extern const Lateral *unnest_find(PlannerInfo *root, RelOptInfo *rel, const Pipe
 extern Refusal unnest_check_call(const FuncExpr *call);
 
 /* Makes the inner side for a call that has passed.  Returns NULL after a refusal. */
-extern const Lateral *unnest_create(RelOptInfo *rel, FuncExpr *call, const Pipeline *outer);
+extern Lateral *unnest_create(RelOptInfo *rel, FuncExpr *call, const Pipeline *outer);
 
 /* Would PostgreSQL return the pipeline's rows in the order of each array, or of LATERAL VALUES? */
 extern bool unnest_sets_order(const Pipeline *pipeline);

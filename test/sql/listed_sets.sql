@@ -51,6 +51,16 @@ SELECT explain_lines('SELECT unnest(tags) tag, count(*) FROM post GROUP BY 1', '
 SELECT compare('fallback', 'SELECT jsonb_array_elements_text(doc), count(*) FROM post GROUP BY 1');
 SELECT compare('fallback', 'SELECT count(*) FROM (SELECT 1 / unnest(shops) FROM post) s');
 
+\echo The other entries are computed also for a row without elements, but not the arguments of aggregates.
+SELECT compare('fallback', query)
+FROM unnest(ARRAY['SELECT 1 / (id % 5), unnest(tags), count(*) FROM post GROUP BY 1, 2',
+                  'SELECT DISTINCT 1 / (id % 5), unnest(tags) FROM post',
+                  'SELECT DISTINCT ln(id % 5), unnest(tags) FROM post',
+                  'SELECT count(tag) FROM (SELECT unnest(tags) tag, 1 / (id % 5) n FROM post) s WHERE n IS NOT NULL OR tag > $$a$$']) query;
+SELECT compare_whole('SELECT 9 / (id % 5), upper(title), unnest(tags), count(*) FROM post WHERE id % 5 > 0 GROUP BY 1, 2, 3');
+SELECT compare_whole('SELECT unnest(tags), sum(1 / (id % 5)) FROM post GROUP BY 1');
+SELECT compare('anywhere', 'SELECT DISTINCT unnest(tags), (SELECT 1 / (count(*) * (post.id % 5)) FROM shop WHERE shop = post.shop % 40 + 1) FROM post');
+
 \echo These are not joins with the elements, or depend on their order.
 SELECT compare('anywhere', query), EXISTS (SELECT FROM plan_nodes(query) WHERE kind = 'ProjectSet') on_cpu
 FROM unnest(ARRAY[

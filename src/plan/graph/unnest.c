@@ -21,6 +21,7 @@ unnest_add_sides(Step *step)
 	Step *outer = palloc(sizeof(Step));
 	IrSource *source;
 	RowField array;
+	ListCell *cell;
 
 	*outer = (Step){.builder = step->builder,
 					.stage = step->stage,
@@ -30,6 +31,13 @@ unnest_add_sides(Step *step)
 	graph_read_result(step->stage, outer->rows->result);
 	array = bind_computed_field(outer->rows, key->outer.value, TYPES_NO_SCALE);
 	step->below = outer;
+
+	/* As the stage's first filter, a check also sees the rows that have no elements. */
+	foreach(cell, join->lateral->checks)
+		if (ir_can_fail(lfirst(cell)))
+			step->stage->filter =
+				lappend(step->stage->filter,
+						ir_make_internal(OP_EVALUATE, BOOLOID, bind_expr(outer, lfirst(cell))));
 
 	step->rows = build_rows(step->builder, IR_RESULT_TABLE, join->inner);
 	source = &((const Writer *) linitial(step->rows->writers))->top->stage->source;
