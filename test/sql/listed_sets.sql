@@ -81,3 +81,6 @@ FROM unnest(ARRAY[
 SELECT compare('anywhere', query)
 FROM unnest(ARRAY[$$SELECT jsonb_array_elements(doc -> 'items'), count(*) FROM post GROUP BY 1$$,
                   'SELECT md5(unnest(shops)::text) || title, count(*) FROM post GROUP BY 1']) query;
+
+\echo A reason does not blame a call that the device has, or advise storing its value.
+SELECT reason, advice FROM gpujoin_advise('SELECT unnest(tags) || title, count(*) FROM post GROUP BY 1') WHERE part = 'aggregation';

@@ -185,7 +185,8 @@ search_node(Node *node, void *context)
 {
 	Search *search = context;
 
-	if (node == NULL || is_operand(node) || lower_is_argument(search->root, (Expr *) node))
+	if (node == NULL || is_operand(node) || lower_is_argument(search->root, (Expr *) node) ||
+		equal(node, notes_level(search->root)->set_call))
 		return false;
 	if (IsA(node, Query))
 		return query_tree_walker((Query *) node, search_node, search, 0);
@@ -308,7 +309,7 @@ static const char *
 advise_on(PlannerInfo *root, Node *culprit)
 {
 	bool can_store = reads_one_table(root, culprit) && !contain_mutable_functions(culprit) &&
-					 !has_special_column(culprit, NULL);
+					 !has_special_column(culprit, NULL) && !expression_returns_set(culprit);
 
 	if (!is_users_function(culprit))
 		return can_store ? STORE_ADVICE : NULL;
