@@ -16,8 +16,7 @@
 extern ProtoStatus text_ranks_find(Client *client, int stage, const SortKeySpec *key,
 								   uint64 wanted);
 
-/* Ranks all the entries that a dictionary has now.  The first of the "count" ranks is for code 1.
- */
+/* Ranks all the entries that a dictionary has now.  The first rank is that of code 1. */
 extern ProtoStatus text_ranks_of_dictionary(Client *client, int dictionary, Oid type, Oid collation,
 											uint32 **ranks, uint32 *count);
 

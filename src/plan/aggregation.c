@@ -2,10 +2,10 @@
  * aggregation.c
  *	  Lowering a query level's GROUP BY and aggregates, or its DISTINCT.
  *
- * The keys and aggregates are collected from the select list and HAVING, and then laid
- * out as an IrGrouping by group_layout.c.  The device makes just those, and whoever reads the
- *groups computes the select list from them.  Where the device lacks a key, or cannot keep a minimum
- *or a maximum, it groups by other keys and the backend merges the groups; see regroup.c.
+ * The keys and aggregates are collected from the select list and HAVING, and then laid out as an
+ * IrGrouping by group_layout.c.  The device makes just those, and whoever reads the groups
+ * computes the select list from them.  Where the device lacks a key, or cannot keep a minimum or
+ * a maximum, it groups by other keys and the backend merges the groups; see regroup.c.
  *
  * That is the least work, but then no stage can read the groups.  So there is a second,
  * "thorough" way, in which derived columns, windows and more sums leave nothing to the backend.
@@ -301,9 +301,8 @@ add_query_key(Collector *collector, Expr *key, const SortGroupClause *clause)
 }
 
 /*
- * The planner removes the columns that follow from a primary key from GROUP BY, but not from
- * DISTINCT.  The device cannot compare one of a type that it lacks, and need not: collect() takes
- * it.
+ * Is this a column of DISTINCT whose type the device lacks, and that follows from a primary key?
+ * It need not be compared, so collect() takes it.  From GROUP BY, the planner removes such columns.
  */
 static bool
 is_carried_along(const Collector *collector, const Expr *key)

@@ -13,8 +13,9 @@
  *
  *	  sale, LATERAL (VALUES (net), (tax)) v (amount)
  *
- * becomes a join with generate_series(1, 2) n, where amount is CASE WHEN n < 2 THEN net ELSE tax
- *END.
+ * becomes a join with generate_series(1, 2) n, in which amount is
+ *
+ *	  CASE WHEN n < 2 THEN net ELSE tax END
  */
 #include "postgres.h"
 

@@ -206,6 +206,15 @@ read_lateral(Step *step, const Lateral *lateral, const IrColumn *column, bool in
 	return lateral->rows != NULL ? bind_in(step, output, in_match) : bind_expr(step->below, output);
 }
 
+/* The number of a row of VALUES comes after its columns, and is a field of the join's table. */
+static bool
+is_lateral_output(const Lateral *lateral, const IrColumn *column)
+{
+	return lateral != NULL && lateral->outputs != NIL &&
+		   (lateral->rows == NULL || column->placeholder != NULL ||
+			column->attnum <= list_length(lateral->outputs));
+}
+
 /* "in_match" says that the join's own condition asks, which never sees a null-extended row. */
 static IrExpr *
 read_join(Step *step, const IrColumn *column, bool in_match)
@@ -221,9 +230,7 @@ read_join(Step *step, const IrColumn *column, bool in_match)
 	}
 	if (is_from(join->inner, column))
 	{
-		value = join->lateral != NULL && join->lateral->outputs != NIL &&
-						(join->lateral->rows == NULL || column->placeholder != NULL ||
-						 column->attnum <= list_length(join->lateral->outputs))
+		value = is_lateral_output(join->lateral, column)
 					? read_lateral(step, join->lateral, column, in_match)
 					: read_field(bind_field(step->rows, column),
 								 in_match ? IR_ROW_CANDIDATE : IR_ROW_MATCHED, step->join);

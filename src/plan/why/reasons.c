@@ -140,8 +140,7 @@ examine_step(const Part *part)
 	LevelStep step = part->step;
 	Attempt attempt;
 
-	/* To the device, a plain DISTINCT over a scan or a join is grouping, and any other is sorting.
-	 */
+	/* The device groups for a plain DISTINCT over a scan or a join, and sorts for any other. */
 	if (step == STEP_DISTINCT)
 		step = aggregation_is_distinct(root) ? STEP_GROUPS : STEP_SORT;
 	if (step != STEP_SORT && !settings.enable_agg)
