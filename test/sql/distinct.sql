@@ -62,7 +62,7 @@ FROM unnest(ARRAY['SELECT count(*) FROM (SELECT DISTINCT c.doc, c.* FROM club c 
                   'SELECT DISTINCT a.id, b.tags FROM club a JOIN club b USING (name)']) query;
 SELECT compare('GpuAgg', 'SELECT DISTINCT c.* FROM club c JOIN visit v ON v.person = c.id ORDER BY tags, id DESC LIMIT 5');
 SELECT compare('GpuAgg', 'SELECT DISTINCT c.*, md5(site::text) FROM club c JOIN visit v ON v.person = c.id');
-SELECT compare('GpuAgg', query), (SELECT count(*) FROM plan_nodes(query) WHERE kind NOT LIKE 'Gpu%') on_cpu
+SELECT compare('GpuAgg', query), EXISTS (SELECT FROM plan_nodes(query) WHERE kind NOT LIKE 'Gpu%') on_cpu
 FROM unnest(ARRAY['SELECT s.*, m.club FROM (SELECT c.*, count(*) FROM club c JOIN visit v ON v.person = c.id GROUP BY c.id) s
                        RIGHT JOIN member m ON m.person = s.id',
                   'SELECT c.*, rank() OVER (ORDER BY count(*)) FROM club c JOIN visit v ON v.person = c.id GROUP BY c.id',
