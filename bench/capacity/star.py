@@ -55,9 +55,11 @@ class Star:
 
     @contextmanager
     def session(self) -> Iterator[Gpujoin]:
+        """It leaves nothing resident, since that would count towards another scale's memory."""
         self.dataset.load(TABLES)
         with self.bench.session(self.dataset) as session:
             yield session
+            session.evict(TABLES)
 
     def partition_by_year(self) -> None:
         """Replaces the tables by the rows as they were generated. The disk holds one copy only."""
