@@ -90,7 +90,7 @@ show_join(CustomScan *node, const JoinPipeline *join)
 	ListCell *cell;
 
 	foreach(cell, join->keys)
-		keys = lappend(keys, ((const JoinKey *) lfirst(cell))->clause);
+		keys = list_append_unique_ptr(keys, ((const JoinKey *) lfirst(cell))->clause);
 	show_exprs(node,
 			   join->lateral != NULL ? "Lateral Key"
 			   : join->range != 0	 ? "Range Cond"

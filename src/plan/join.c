@@ -108,7 +108,7 @@ add_range(JoinPipeline *join, List *on)
 
 	/* A search's first candidate satisfies the keys, so it settles a join that asks no more. */
 	join->unique = (join->kind == GJ_JOIN_SEMI || join->kind == GJ_JOIN_ANTI) &&
-				   key_clauses != NIL && list_length(key_clauses) == list_length(on);
+				   key_clauses != NIL && list_difference_ptr(on, key_clauses) == NIL;
 	return key_clauses;
 }
 

@@ -125,6 +125,8 @@ typedef struct ExprNotes
 
 	bool inequality_checked;
 	const Inequality *inequality; /* if a range join can search by it */
+	bool implied_checked;
+	List *implied; /* RestrictInfo: what it can search by instead */
 } ExprNotes;
 
 /* Of a GPU node in the plan. */

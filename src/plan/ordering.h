@@ -16,8 +16,10 @@ extern Ordering *ordering_find(const Pipeline *top, bool is_rival_sorted);
 /* The planner tries min() and max() as ORDER BY ... LIMIT 1, in case an index has that order. */
 extern bool ordering_stands_for_min_max(const PlannerInfo *root);
 
-/* Likewise for a level without ORDER BY or without LIMIT, whose rows are to keep the order that
- * "place" numbers. */
+/*
+ * Likewise for a level without ORDER BY or without LIMIT, whose rows are to keep the order that
+ * "place" numbers.
+ */
 extern Ordering *ordering_by_place(const Pipeline *top, SortKey *place);
 
 /* Does the level return only some of the rows that its pipeline makes? */

@@ -10,9 +10,11 @@
  * That covers an inner point in an outer interval, where low and high are the same expression;
  * an outer point in an inner interval, where upper and lower are; and overlapping intervals.
  * Any two inequalities give the right rows (see cuda/range.cuh), but unrelated ones narrow the
- * search little more than one does.
+ * search little more than one does.  A test of ranges, such as during @> at, implies two.
  */
 #include "postgres.h"
+
+#include "optimizer/restrictinfo.h"
 
 #include "plan/lower/lower.h"
 #include "plan/notes.h"
@@ -47,6 +49,21 @@ find_inequality(PlannerInfo *root, RestrictInfo *restrictinfo)
 	return notes->inequality;
 }
 
+/* Returns the inequalities that a condition implies, or else the condition itself. */
+static List *
+find_implied(PlannerInfo *root, RestrictInfo *restrictinfo)
+{
+	ExprNotes *notes = notes_expr(restrictinfo);
+	MemoryContext previous = MemoryContextSwitchTo(notes_statement->context);
+	ListCell *cell;
+
+	foreach(cell, notes->implied_checked ? NIL : lower_implied_inequalities(restrictinfo->clause))
+		notes->implied = lappend(notes->implied, make_simple_restrictinfo(root, lfirst(cell)));
+	notes->implied_checked = true;
+	MemoryContextSwitchTo(previous);
+	return notes->implied != NIL ? notes->implied : list_make1(restrictinfo);
+}
+
 /* Returns NULL unless the condition orders something of one side and something of the other. */
 static Bound *
 make_bound(const JoinPipeline *join, RestrictInfo *restrictinfo)
@@ -64,13 +81,12 @@ make_bound(const JoinPipeline *join, RestrictInfo *restrictinfo)
 		return NULL;
 
 	bound = palloc(sizeof(Bound));
-	*bound = (Bound){.restrictinfo = restrictinfo,
-					 .key = {.clause = restrictinfo->clause,
-							 .outer = inequality->keys[1 - inner],
-							 .inner = inequality->keys[inner]},
-					 .outer = inequality->operands[1 - inner],
-					 .inner = inequality->operands[inner],
-					 .scale = inequality->scale};
+	*bound =
+		(Bound){.restrictinfo = restrictinfo,
+				.key = {.outer = inequality->keys[1 - inner], .inner = inequality->keys[inner]},
+				.outer = inequality->operands[1 - inner],
+				.inner = inequality->operands[inner],
+				.scale = inequality->scale};
 	is_float = bound->key.inner.value->type->form == FORM_FLOAT;
 	if (inequality->lesser == inner)
 		bound->range = GJ_RANGE_UPPER | (inequality->is_strict ? GJ_RANGE_STRICT_UPPER : 0) |
@@ -116,17 +132,23 @@ range_choose_keys(JoinPipeline *join, List *on)
 	List *lowers = NIL;
 	List *bounds;
 	List *chosen = NIL;
+	ListCell *condition;
 	ListCell *cell;
 
 	Assert(join->keys == NIL);
-	foreach(cell, on)
+	foreach(condition, on)
 	{
-		Bound *bound = make_bound(join, lfirst(cell));
+		foreach(cell, find_implied(join->base.root, lfirst(condition)))
+		{
+			Bound *bound = make_bound(join, lfirst(cell));
+			List **kind;
 
-		if (bound != NULL && (bound->range & GJ_RANGE_UPPER))
-			uppers = lappend(uppers, bound);
-		else if (bound != NULL)
-			lowers = lappend(lowers, bound);
+			if (bound == NULL)
+				continue;
+			bound->key.clause = lfirst_node(RestrictInfo, condition)->clause;
+			kind = bound->range & GJ_RANGE_UPPER ? &uppers : &lowers;
+			*kind = lappend(*kind, bound);
+		}
 	}
 
 	bounds = choose_bounds(uppers, lowers);

@@ -185,8 +185,10 @@ relation_cpu_input(PlannerInfo *root, RelOptInfo *rel, const Pipeline *best)
 		.cpu_joins = Max(bms_num_members(bms_intersect(rel->relids, root->all_baserels)) - 1, 0),
 	};
 
-	/* A relation that only has conditions left for the CPU gets a GPU node of its own, if that
-	 * pays. */
+	/*
+	 * A relation that only has conditions left for the CPU gets a GPU node of its own, if that
+	 * pays.
+	 */
 	if (best != NULL)
 		input->base.cost = Min(input->base.cost, relation_cost_as_node(best));
 	input->base.cost += input->base.rows * relation_row_cost(rel->reltarget);

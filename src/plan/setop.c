@@ -177,8 +177,10 @@ describe_columns(const PlannerInfo *root, const SetOperationStmt *operation, con
 	return entries;
 }
 
-/* Returns a scan of those columns of the pipeline, which may be NULL, as the operation's result. An
- * extra column has a count of copies. */
+/*
+ * Returns a scan of those columns of the pipeline, which may be NULL, as the operation's result. An
+ * extra column has a count of copies.
+ */
 static const Pipeline *
 scan_result(const SetOperationStmt *operation, const char *name, const Pipeline *pipeline,
 			List *columns)

@@ -65,7 +65,7 @@ FROM unnest(ARRAY[$$lower(int4range(id, 999, CASE WHEN id % 100 = 2 THEN '[]' EL
                   $$jsonb_path_exists(doc, '$.list[0] ? (@ == 1) ? (@ > $absent)')$$]) k;
 
 -- The range is null, but PostgreSQL computes the value all the same.
-SELECT compare('fallback', 'SELECT count(*) FROM visit v, term t WHERE t.id = 6 AND r @> 1 / (v.id - 9)');
+SELECT compare('fallback', 'SELECT count(*) FROM visit v, term t WHERE t.id = 6 AND (r @> 1 / (v.id - 9)) IS TRUE');
 
 -- A column has the settings under which it was made, also for a plan that is older than they are.
 \set printed 'SELECT to_char(at, ''YYYY-MM-DD HH24''), concat(at, day, span, x), array_to_string(days, ''/''), extract(hour FROM at)::text,'

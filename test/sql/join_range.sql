@@ -104,3 +104,18 @@ SELECT searched(:'buckets'), explained('Largest Fan-out', :'buckets');
 SELECT searched($$SELECT g, count(*) FROM generate_series(timestamptz '2024-01-01', '2024-03-01', '1 hour') g
     JOIN fact ON ts >= g AND ts < g + '1 hour' GROUP BY g$$);
 SELECT searched('SELECT count(*), sum(a.id - f.id) FROM fact a JOIN fact f ON f.id BETWEEN a.id * 3 AND a.id * 3 + 5 WHERE a.id % 4 > 0');
+
+-- A test of ranges is searched by their bounds. Some ranges are empty, null, unbounded or end in an infinity.
+CREATE TABLE booking AS SELECT i id, nullif(i % 60, 7) point, int4range(low, high, kind) whole, int8range(low, high, kind) wide,
+    daterange(date '2024-01-01' + low, CASE i % 17 WHEN 0 THEN 'infinity' ELSE date '2024-01-01' + high END, kind) days,
+    CASE WHEN i % 19 > 0 THEN tstzrange(CASE i % 23 WHEN 0 THEN '-infinity' ELSE to_timestamp(low) END, to_timestamp(high), kind) END times
+FROM generate_series(1, 150) i, LATERAL (SELECT CASE WHEN i % 11 > 0 THEN i % 50 END, CASE WHEN i % 13 > 0 THEN i % 50 + i % 3 END,
+    (ARRAY['[]', '[)', '(]', '()'])[1 + pick(4, i)]) s (low, high, kind);
+VACUUM ANALYZE booking;
+SET gpujoin.force = on;
+SELECT test, compare('GpuJoin', query), compare('GpuJoin', format('SELECT a.id FROM booking a WHERE NOT EXISTS (SELECT FROM booking b
+    WHERE %s AND b.id %% 11 > 0 AND b.id %% 13 > 0 AND b.id %% 9 = 1 AND b.id <> a.id)', test)) anti,
+    (SELECT node ->> 'Range Cond' FROM plan_nodes(query) WHERE kind = 'GpuJoin')
+FROM unnest(ARRAY['a.whole && b.whole', 'a.wide && b.wide', 'a.days && b.days', 'a.times && b.times', 'b.whole @> a.point',
+                  'to_timestamp(b.point) <@ a.times', $$b.days @> CASE WHEN a.id < 9 THEN date 'infinity' ELSE '-infinity' END$$]) test,
+    format('SELECT a.id, b.id FROM booking a LEFT JOIN booking b ON %s', test) query;

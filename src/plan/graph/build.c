@@ -45,8 +45,8 @@ add_filter(IrStage *stage, List *tests)
  * PostgreSQL computes a subquery's output for each of the subquery's rows, and a kernel only
  * where the value is needed.  So that no error goes unnoticed, this computes it as a filter.
  */
-static void
-add_error_check(Step *step, IrExpr *output)
+void
+build_error_check(Step *step, IrExpr *output)
 {
 	if (output != NULL && ir_can_fail(output) &&
 		(output->origin == NULL || !omission_is_harmless((Node *) output->origin)))
@@ -92,7 +92,7 @@ add_ordering(Rows *rows, const Ordering *ordering)
 	ListCell *cell;
 
 	foreach(cell, ordering->checks)
-		add_error_check(top, lfirst(cell));
+		build_error_check(top, lfirst(cell));
 	build_sort(rows, ordering->keys)->cut = ordering->cut;
 	if (ordering->ranking != NULL)
 	{
@@ -195,7 +195,7 @@ add_sides(Step *step, const JoinPipeline *pipeline)
 		return unnest_add_sides(step);
 	step->below = add_steps(step->builder, step->stage, pipeline->outer);
 	foreach(cell, pipeline->lateral != NULL ? pipeline->lateral->checks : NIL)
-		add_error_check(step->below, lfirst(cell));
+		build_error_check(step->below, lfirst(cell));
 	step->rows = build_rows(step->builder, IR_RESULT_TABLE, pipeline->inner);
 	return pipeline->keys;
 }
@@ -232,7 +232,7 @@ add_subquery(Step *step, const SubqueryPipeline *scan)
 	/* Its conditions come before any of the reader's, as a security barrier demands. */
 	step->below = add_steps(step->builder, step->stage, select->pipeline);
 	foreach(cell, select->outputs)
-		add_error_check(step->below, lfirst(cell));
+		build_error_check(step->below, lfirst(cell));
 }
 
 static IrSource
@@ -341,7 +341,7 @@ check_unread_outputs(Builder *builder)
 
 			for (int column = 0; column < list_length(writer->select->outputs); column++)
 				if (!has_value_field(rows, column + 1))
-					add_error_check(writer->top, list_nth(writer->select->outputs, column));
+					build_error_check(writer->top, list_nth(writer->select->outputs, column));
 		}
 	}
 }

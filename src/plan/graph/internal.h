@@ -72,6 +72,7 @@ typedef struct ScalarTable
 
 /* build.c */
 extern Rows *build_rows(Builder *builder, IrResultKind kind, const Pipeline *pipeline);
+extern void build_error_check(Step *step, IrExpr *output);
 extern Step *build_groups(Builder *builder, const AggPipeline *agg);
 extern IrJoin *build_table(Step *step, bool in_match, enum GjJoinKind kind, Rows *inner,
 						   List *keys);

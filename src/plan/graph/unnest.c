@@ -34,10 +34,7 @@ unnest_add_sides(Step *step)
 
 	/* As the stage's first filter, a check also sees the rows that have no elements. */
 	foreach(cell, join->lateral->checks)
-		if (ir_can_fail(lfirst(cell)))
-			step->stage->filter =
-				lappend(step->stage->filter,
-						ir_make_internal(OP_EVALUATE, BOOLOID, bind_expr(outer, lfirst(cell))));
+		build_error_check(outer, lfirst(cell));
 
 	step->rows = build_rows(step->builder, IR_RESULT_TABLE, join->inner);
 	source = &((const Writer *) linitial(step->rows->writers))->top->stage->source;

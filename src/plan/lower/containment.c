@@ -14,6 +14,7 @@
 #include "postgres.h"
 
 #include "access/transam.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -138,4 +139,64 @@ containment_try(Lowering *lowering, const Expr *call)
 		return NULL;
 	*lowering = trial;
 	return ir;
+}
+
+/* Returns the least or the greatest value of a range's subtype, or NULL if it has no such word. */
+static Expr *
+make_extreme(Oid type, bool is_upper)
+{
+	if (type == INT4OID || type == DATEOID)
+		return (Expr *) makeConst(type, -1, InvalidOid, sizeof(int32),
+								  Int32GetDatum(is_upper ? PG_INT32_MAX : PG_INT32_MIN), false,
+								  true);
+	if (type == INT8OID || type == TIMESTAMPOID || type == TIMESTAMPTZOID)
+		return (Expr *) makeConst(type, -1, InvalidOid, sizeof(int64),
+								  Int64GetDatum(is_upper ? PG_INT64_MAX : PG_INT64_MIN), false,
+								  true);
+	return NULL;
+}
+
+/* Returns a bound that an unbounded range has too, and an empty one does not. */
+static Expr *
+make_limit(Expr *range, bool is_upper)
+{
+	Expr *bound = part_of(range, is_upper ? F_UPPER_ANYRANGE : F_LOWER_ANYRANGE);
+
+	return exprs_choice(make_notclause(part_of(range, F_ISEMPTY_ANYRANGE)),
+						exprs_choice(exprs_null_test(bound, IS_NULL),
+									 make_extreme(exprType((Node *) bound), is_upper), bound),
+						NULL);
+}
+
+static Expr *
+make_at_most(Expr *left, Expr *right, Oid type)
+{
+	Oid less = lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr;
+	Expr *test = make_opclause(get_negator(get_commutator(less)), BOOLOID, false, left, right,
+							   InvalidOid, InvalidOid);
+
+	set_opfuncid((OpExpr *) test);
+	return test;
+}
+
+List *
+lower_implied_inequalities(const Expr *clause)
+{
+	List *args;
+	Oid function = operations_called_by(clause, &args);
+	bool overlaps = function == F_RANGE_OVERLAPS;
+	Expr *range;
+	Expr *other;
+	Oid type;
+
+	if (!is_range_test(function, NULL) || (!IsA(clause, OpExpr) && !IsA(clause, FuncExpr)))
+		return NIL;
+	range = list_nth(args, function == F_ELEM_CONTAINED_BY_RANGE);
+	other = list_nth(args, function != F_ELEM_CONTAINED_BY_RANGE);
+	type = getBaseType(exprType((Node *) range));
+	if (type >= FirstGenbkiObjectId || make_extreme(type = get_range_subtype(type), false) == NULL)
+		return NIL;
+	return list_make2(
+		make_at_most(make_limit(range, false), overlaps ? make_limit(other, true) : other, type),
+		make_at_most(overlaps ? make_limit(other, false) : other, make_limit(range, true), type));
 }

@@ -127,6 +127,9 @@ extern JoinKey *lower_join_key(Lowering *lowering, const OpExpr *equality, bool 
 /* Returns NULL unless the clause is an inequality of values that one word puts in order. */
 extern Inequality *lower_inequality(Lowering *lowering, Expr *clause);
 
+/* Returns two comparisons that hold whenever a test such as r @> x or r && s does, or else NIL. */
+extern List *lower_implied_inequalities(const Expr *clause);
+
 /*
  * Returns the columns of a LATERAL subquery that aggregates without GROUP BY, as expressions of the
  * outer row that are yet to be lowered.  Sets "having" likewise, if it has one.  For a subquery
