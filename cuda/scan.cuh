@@ -106,7 +106,8 @@ gj_screen(GjWorker<P> &t, GjRow<P::joins> &r, gj_u32 first, gj_u32 rows)
 	return rows & found;
 }
 
-/* Returns the rows of the quad from "first" on that are alive, and pass the filter and the screen.
+/*
+ * Returns the rows of the quad from "first" on that are alive, and pass the filter and the screen.
  */
 template <class P>
 GJ_FN gj_u32

@@ -2,11 +2,10 @@
  * prewarm.c
  *	  gpujoin_prewarm() and gpujoin_evict(), which let a user decide what is resident.
  *
- * A prewarm reads a table as a query's scan does, but runs no kernel on it, so all
- * that remains is that the service keeps its columns.  An
- * eviction asks the service to drop them, and takes them out of the working set.  Both cover a
- *table's partitions and children too, and check privileges only on the table that was named, as a
- *query does.
+ * A prewarm reads a table as a query's scan does, but runs no kernel on it, so all that remains is
+ * that the service keeps its columns.  An eviction asks the service to drop them, and takes them
+ * out of the working set.  Both cover a table's partitions and children too, and check privileges
+ * only on the table that was named, as a query does.
  */
 #include "postgres.h"
 

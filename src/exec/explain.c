@@ -51,8 +51,10 @@ explain_rows_out(const GpuState *state)
 	return level < 0 ? stage_rows(state)->groups : stage_rows(state)->rows[level];
 }
 
-/* Returns by how much the planner moved this query level's relations when it merged the range
- * tables. */
+/*
+ * Returns by how much the planner moved this query level's relations when it merged the range
+ * tables.
+ */
 static int
 range_table_offset(const GpuState *state)
 {

@@ -46,8 +46,10 @@ typedef struct DictionarySpec
 	Derivation derivation;
 } DictionarySpec;
 
-/* From ARG_ZONE on, equal arguments of one stage are shared.  From ARG_LOOKUP on, they read a
- * dictionary. */
+/*
+ * From ARG_ZONE on, equal arguments of one stage are shared.  From ARG_LOOKUP on, they read a
+ * dictionary.
+ */
 typedef enum ArgKind
 {
 	ARG_CONSTANT,  /* a value that is never null */

@@ -598,8 +598,10 @@ change_log_trim(uint64 oldest_xmin)
 		while (table->nchunks > 0 && shared->chunks[table->first].greatest_xid < needed)
 			forget_first_chunk(table);
 
-		/* These entries are kept only for the xmin of the last refresh, which another one will
-		 * move. */
+		/*
+		 * These entries are kept only for the xmin of the last refresh, which another one will
+		 * move.
+		 */
 		if (table->nchunks > 0 && table->greatest_xid < oldest_xmin && !table->is_behind)
 			set_behind(table, true);
 	}

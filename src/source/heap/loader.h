@@ -13,8 +13,10 @@
 
 typedef struct Loader Loader;
 
-/* "columns" have the relation's own attribute numbers.  The loader lives in the current memory
- * context. */
+/*
+ * "columns" have the relation's own attribute numbers.  The loader lives in the current memory
+ * context.
+ */
 extern Loader *loader_create(Client *client, Relation relation, Snapshot snapshot,
 							 const ColumnSpec *columns, int ncolumns);
 

@@ -98,8 +98,10 @@ typedef struct Reading
 	Loader *loader; /* NULL until there is a task */
 	ProtoBacklog backlog;
 
-	/* Of a load that gathers: how its runs went, their time, and the segments that the stage has
-	 * had. */
+	/*
+	 * Of a load that gathers: how its runs went, their time, and the segments that the stage has
+	 * had.
+	 */
 	ProtoStatus early_status;
 	double early_ms;
 	Bitmapset *done;
@@ -553,8 +555,10 @@ table_read_columns(TableReader *reader, Oid named, Oid table, Snapshot snapshot)
 	if (reader->kind == READING_RUN)
 		PredicateLockRelation(relation, snapshot);
 
-	/* The caller may drop an error from running the stage and go on, so the table is closed in any
-	 * case. */
+	/*
+	 * The caller may drop an error from running the stage and go on, so the table is closed in any
+	 * case.
+	 */
 	PG_TRY();
 	{
 		status = scan_table(reader, named, relation, snapshot, job);
