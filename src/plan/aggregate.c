@@ -22,6 +22,7 @@
 #include "plan/lists.h"
 #include "plan/notes.h"
 #include "plan/relation.h"
+#include "plan/set_call.h"
 #include "plan/window.h"
 #include "runtime/settings.h"
 
@@ -367,7 +368,7 @@ aggregate_over_plan(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped)
 	const Pipeline *plan;
 
 	/* If the plan's rows are only counted, the device would have nothing to do. */
-	if (IS_DUMMY_REL(input) || listed_set_find(root) != NULL ||
+	if (IS_DUMMY_REL(input) || set_call_find(root) != NULL ||
 		level_aggregation(root, NULL) == NULL || input->reltarget->exprs == NIL ||
 		(plan = relation_cpu_input(root, input, NULL)) == NULL)
 		return NULL;

@@ -26,9 +26,9 @@
 #include "plan/aggregation.h"
 #include "plan/exprs.h"
 #include "plan/group_layout.h"
-#include "plan/listed_set.h"
 #include "plan/notes.h"
 #include "plan/regroup.h"
+#include "plan/set_call.h"
 
 /* A thread holds the states of all aggregates in registers. */
 #define MAX_AGGREGATES 100
@@ -441,7 +441,7 @@ aggregation_is_distinct(const PlannerInfo *root)
 	const Query *query = root->parse;
 
 	return query->distinctClause != NIL && !query->hasDistinctOn && !aggregation_has_groups(root) &&
-		   !query->hasWindowFuncs && (!query->hasTargetSRFs || listed_set_find(root) != NULL);
+		   !query->hasWindowFuncs && (!query->hasTargetSRFs || set_call_find(root) != NULL);
 }
 
 const Aggregation *

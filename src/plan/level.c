@@ -31,6 +31,7 @@
 #include "plan/omission.h"
 #include "plan/ordering.h"
 #include "plan/scan.h"
+#include "plan/set_call.h"
 #include "plan/setop.h"
 #include "plan/subquery.h"
 #include "plan/window.h"
@@ -123,7 +124,7 @@ find_problem(const PlannerInfo *root)
 
 	if (query->commandType != CMD_SELECT)
 		return "INSERT, UPDATE, DELETE or MERGE";
-	if (query->hasTargetSRFs && listed_set_find(root) == NULL)
+	if (query->hasTargetSRFs && set_call_find(root) == NULL)
 		return LISTED_SET_OTHER_USE;
 	return NULL;
 }

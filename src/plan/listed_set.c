@@ -17,7 +17,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/planner.h"
 #include "optimizer/tlist.h"
 #include "utils/lsyscache.h"
 
@@ -28,62 +27,9 @@
 #include "plan/omission.h"
 #include "plan/relation.h"
 #include "plan/scan.h"
+#include "plan/set_call.h"
 #include "plan/unnest.h"
 #include "runtime/settings.h"
-
-static bool
-find_calls(Node *node, void *context)
-{
-	List **calls = context;
-
-	if (node == NULL)
-		return false;
-	if ((IsA(node, FuncExpr) && ((FuncExpr *) node)->funcretset) ||
-		(IsA(node, OpExpr) && ((OpExpr *) node)->opretset))
-		*calls = list_append_unique(*calls, node);
-	return expression_tree_walker(node, find_calls, context);
-}
-
-/* PostgreSQL makes the groups first, and then calls any such function that is not in their keys. */
-static bool
-are_keys(const PlannerInfo *root)
-{
-	const Query *query = root->parse;
-	ListCell *cell;
-
-	foreach(cell, root->processed_tlist)
-	{
-		const TargetEntry *entry = lfirst(cell);
-
-		if (expression_returns_set((Node *) entry->expr) &&
-			get_sortgroupref_clause_noerr(entry->ressortgroupref, query->groupClause) == NULL)
-			return false;
-	}
-	return query->groupingSets == NIL;
-}
-
-FuncExpr *
-listed_set_find(const PlannerInfo *root)
-{
-	Query *query = root->parse;
-	List *calls = NIL;
-	FuncExpr *call;
-
-	if (!query->hasTargetSRFs || query->hasWindowFuncs || query->hasDistinctOn)
-		return NULL;
-	find_calls((Node *) root->processed_tlist, &calls);
-	if (list_length(calls) != 1 || !IsA(linitial(calls), FuncExpr))
-		return NULL;
-	call = linitial(calls);
-	if (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
-		root->hasHavingQual)
-		return are_keys(root) ? call : NULL;
-
-	/* Which rows a LIMIT keeps, and how they are sorted, depends on the order within an array. */
-	return query->distinctClause != NIL || (query->sortClause == NIL && !limit_needed(query))
-			   ? call
-			   : NULL;
-}
 
 static RelOptInfo *
 make_up_elements(PlannerInfo *root, FuncExpr *call)
@@ -164,7 +110,7 @@ join_elements(PlannerInfo *root, RelOptInfo *input, FuncExpr *call)
 const Pipeline *
 listed_set_rows(PlannerInfo *root, RelOptInfo *input)
 {
-	FuncExpr *call = listed_set_find(root);
+	FuncExpr *call = set_call_find(root);
 	LevelNotes *notes;
 
 	if (call == NULL)
@@ -183,7 +129,7 @@ listed_set_rows(PlannerInfo *root, RelOptInfo *input)
 Refusal
 listed_set_why_not(const PlannerInfo *root)
 {
-	FuncExpr *call = root != NULL ? listed_set_find(root) : NULL;
+	FuncExpr *call = root != NULL ? set_call_find(root) : NULL;
 	Refusal refusal;
 
 	if (call == NULL)

@@ -10,14 +10,8 @@
 #define LISTED_SET_OTHER_USE "this use of set-returning functions in a select list"
 
 /*
- * Returns the level's set-returning call, if it has just one and that means the same as it would in
- * LATERAL.  Otherwise returns NULL.
- */
-extern FuncExpr *listed_set_find(const PlannerInfo *root);
-
-/*
- * Returns the rows of the level's whole FROM clause, with the elements of such a call if there is
- * one.  NULL if the device cannot have them, or not yet.
+ * Returns the rows of the level's whole FROM clause, with the elements of the call that
+ * set_call_find() finds, if any.  NULL if the device cannot have them, or not yet.
  */
 extern const Pipeline *listed_set_rows(PlannerInfo *root, RelOptInfo *input);
 

@@ -30,11 +30,11 @@
 #include "compat/compat.h"
 #include "plan/aggregation.h"
 #include "plan/estimate.h"
-#include "plan/listed_set.h"
 #include "plan/notes.h"
 #include "plan/omission.h"
 #include "plan/ordering.h"
 #include "plan/relation.h"
+#include "plan/set_call.h"
 #include "runtime/settings.h"
 
 /* As the planner assumes of a limit that is not a constant. */
@@ -69,7 +69,7 @@ reaches_distinct(const Pipeline *top)
 	return (top->kind == PIPELINE_AGG || !aggregation_has_groups(top->root)) &&
 		   !query->hasWindowFuncs &&
 		   (!query->hasTargetSRFs ||
-			(top->kind == PIPELINE_AGG && listed_set_find(top->root) != NULL));
+			(top->kind == PIPELINE_AGG && set_call_find(top->root) != NULL));
 }
 
 static bool

@@ -478,7 +478,7 @@ settle_dictionaries(Step *step, IrExpr *expr)
 			break;
 		case IR_CALL:
 		case IR_DISTINCT:
-			if (expr->operands != NIL && is_rank(ir_operand(expr, 0)))
+			if (is_rank(ir_operand(expr, 0)))
 				share_ranks(step->builder, ir_operand(expr, 0), ir_operand(expr, 1));
 			if (!(expr->operation->traits & TRAIT_ON_CODES))
 				break;
