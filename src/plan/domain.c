@@ -14,7 +14,8 @@
  *	  WHERE x.shop = d.shop AND x.day < d.day GROUP BY 1, 2
  *
  * Values that no outer row has do no harm.  So the domain is read from the outer table under
- * that table's own conditions, and not from the result of the outer query's joins.
+ * that table's own conditions, and not from the result of the outer query's joins.  That table may
+ * be within a subquery that passes the columns on, whatever rows it drops.
  */
 #include "postgres.h"
 
@@ -48,11 +49,11 @@ is_null_extended(const PlannerInfo *root, int relid)
 	return false;
 }
 
-const RelOptInfo *
-domain_find_table(PlannerInfo *root, const List *values)
+/* Returns the relation of which all the values are columns, and never made null; or NULL. */
+static const RelOptInfo *
+find_relation(PlannerInfo *root, const List *values)
 {
 	const Var *first = values != NIL ? linitial(values) : NULL;
-	const RangeTblEntry *rte;
 	const RelOptInfo *rel;
 	const ListCell *cell;
 
@@ -62,13 +63,46 @@ domain_find_table(PlannerInfo *root, const List *values)
 			return NULL;
 	if (first == NULL || IS_SPECIAL_VARNO(first->varno) || is_null_extended(root, first->varno))
 		return NULL;
-	rte = planner_rt_fetch(first->varno, root);
 	rel = root->simple_rel_array[first->varno];
-	if (rel == NULL || rel->reloptkind != RELOPT_BASEREL || rte->rtekind != RTE_RELATION ||
-		rte->relkind == RELKIND_FOREIGN_TABLE || rte->securityQuals != NIL ||
-		rte->tablesample != NULL)
-		return NULL;
-	return rel;
+	return rel != NULL && rel->reloptkind == RELOPT_BASEREL ? rel : NULL;
+}
+
+static bool
+is_plain_table(const RangeTblEntry *rte)
+{
+	return rte->rtekind == RTE_RELATION && rte->relkind != RELKIND_FOREIGN_TABLE &&
+		   rte->securityQuals == NIL && rte->tablesample == NULL;
+}
+
+/* Does each row of the subquery have its plain columns from one row of the level's FROM clause? */
+static bool
+passes_columns_on(const RelOptInfo *rel, const RangeTblEntry *rte)
+{
+	return rte->rtekind == RTE_SUBQUERY && rel->subroot != NULL && !rte->security_barrier &&
+		   rel->subroot->parse->setOperations == NULL && rel->subroot->parse->groupingSets == NIL;
+}
+
+bool
+domain_find(PlannerInfo *root, List *values, Domain *domain)
+{
+	const RelOptInfo *rel = find_relation(root, values);
+
+	domain->outer_rows = rel != NULL ? rel->rows : 0;
+	while (rel != NULL && passes_columns_on(rel, planner_rt_fetch(rel->relid, root)))
+	{
+		List *below = NIL;
+		ListCell *cell;
+
+		root = rel->subroot;
+		foreach(cell, values)
+			below = lappend(
+				below,
+				get_tle_by_resno(root->processed_tlist, lfirst_node(Var, cell)->varattno)->expr);
+		values = below;
+		rel = find_relation(root, values);
+	}
+	*domain = (Domain){root, rel, values, domain->outer_rows};
+	return rel != NULL && is_plain_table(planner_rt_fetch(rel->relid, root));
 }
 
 /* Finds what has a meaning only in the query level that it was planned in. */
@@ -128,9 +162,9 @@ domain_group_by(Query *query, TargetEntry *entry)
 }
 
 List *
-domain_add(Query *query, PlannerInfo *root, const RelOptInfo *table, const List *values)
+domain_add(Query *query, const Domain *source)
 {
-	RangeTblEntry *scanned = copyObject(planner_rt_fetch(table->relid, root));
+	RangeTblEntry *scanned = copyObject(planner_rt_fetch(source->table->relid, source->root));
 	RangeTblEntry *rte = makeNode(RangeTblEntry);
 	Query *domain = makeNode(Query);
 	RangeTblRef *reference = add_entry(query, rte);
@@ -138,12 +172,13 @@ domain_add(Query *query, PlannerInfo *root, const RelOptInfo *table, const List 
 	const ListCell *cell;
 
 	domain->commandType = CMD_SELECT;
-	domain->jointree = makeFromExpr(list_make1(add_entry(domain, scanned)), copy_conditions(table));
-	compat_copy_permissions(domain, root->parse, scanned);
+	domain->jointree =
+		makeFromExpr(list_make1(add_entry(domain, scanned)), copy_conditions(source->table));
+	compat_copy_permissions(domain, source->root->parse, scanned);
 	rte->rtekind = RTE_SUBQUERY;
 	rte->subquery = domain;
 	rte->eref = makeAlias("outer_values", NIL);
-	foreach(cell, values)
+	foreach(cell, source->columns)
 	{
 		const Var *value = lfirst(cell);
 		String *name = list_nth(scanned->eref->colnames, value->varattno - 1);

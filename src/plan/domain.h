@@ -7,12 +7,20 @@
 
 #include "nodes/pathnodes.h"
 
-/* Returns the table of which all the "values" are columns, if it can supply their domain. */
-extern const RelOptInfo *domain_find_table(PlannerInfo *root, const List *values);
+/* The columns of one table that have all the values which some outer columns may have. */
+typedef struct Domain
+{
+	PlannerInfo *root; /* the level that scans the table */
+	const RelOptInfo *table;
+	List *columns;
+	double outer_rows; /* of the relation that the outer columns belong to */
+} Domain;
+
+/* Returns false if no table can supply the domain of the "values". */
+extern bool domain_find(PlannerInfo *root, List *values, Domain *domain);
 
 /* Adds the domain to the FROM clause of "query", and returns a Var of it for each of the values. */
-extern List *domain_add(Query *query, PlannerInfo *root, const RelOptInfo *table,
-						const List *values);
+extern List *domain_add(Query *query, const Domain *source);
 
 /* Makes an entry of the query's select list a group key. */
 extern void domain_group_by(Query *query, TargetEntry *entry);

@@ -113,13 +113,14 @@ join_domain(Rewrite *rewrite)
 {
 	Replan *replan = rewrite->replan;
 	List *values = rewrite->subplan->args;
-	const RelOptInfo *outer = domain_find_table(rewrite->lowering.root, values);
+	Domain domain;
+	bool has_domain = domain_find(rewrite->lowering.root, values, &domain);
 	ListCell *cell;
 
 	rewrite->needs_domain = true;
 	rewrite->equalities = rewrite->gates = NIL;
 	rewrite->inequality = NULL;
-	if (outer == NULL)
+	if (!has_domain)
 		correlation_refuse(
 			rewrite, "a subquery that is correlated other than by equalities, except with the "
 					 "columns of one plain table");
@@ -129,11 +130,10 @@ join_domain(Rewrite *rewrite)
 		lower_group_key(&rewrite->lowering, lfirst(cell));
 		lower_exact_key(&rewrite->lowering, lfirst(cell));
 	}
-	if (outer == NULL || refusal_exists(rewrite->lowering.refusal))
+	if (!has_domain || refusal_exists(rewrite->lowering.refusal))
 		return;
-	rewrite->cost_limit = outer->rows * rewrite->subplan->per_call_cost;
-	rewrite->domain = (Substitution){
-		replan->params, domain_add(replan->query, rewrite->lowering.root, outer, values)};
+	rewrite->cost_limit = domain.outer_rows * rewrite->subplan->per_call_cost;
+	rewrite->domain = (Substitution){replan->params, domain_add(replan->query, &domain)};
 	replan->query->jointree->quals =
 		correlation_substitute((Node *) replan->conditions, &rewrite->domain);
 }
