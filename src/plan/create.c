@@ -89,6 +89,14 @@ show_join(CustomScan *node, const JoinPipeline *join)
 	List *keys = NIL;
 	ListCell *cell;
 
+	/* Its key and its own conditions are about a column that the query does not have. */
+	if (join->lateral != NULL && join->lateral->series != NULL)
+	{
+		show_exprs(node, "Lateral Series", list_make1(join->lateral->series));
+		show_conditions(node, "Join Filter",
+						list_copy_tail(join->match, list_length(join->lateral->conditions)));
+		return;
+	}
 	foreach(cell, join->keys)
 		keys = list_append_unique_ptr(keys, ((const JoinKey *) lfirst(cell))->clause);
 	show_exprs(node,

@@ -20,7 +20,7 @@
 #include "plan/estimate.h"
 #include "plan/join.h"
 #include "plan/lateral.h"
-#include "plan/lower/lower.h"
+#include "plan/lateral_series.h"
 #include "plan/range.h"
 #include "plan/relation.h"
 #include "plan/scan.h"
@@ -170,6 +170,9 @@ add_clauses(JoinPipeline *join, List *restrictlist, Usage *usage, List **key_cla
 	join->unique = join->unique && base->cpu_quals == NIL;
 	if (join->keys == NIL && join->lateral == NULL)
 		*key_clauses = add_range(join, on);
+	if (join->lateral != NULL && join->lateral->series != NULL &&
+		range_choose_keys(join, list_make1(join->lateral->bound)) == NIL)
+		return false;
 
 	foreach(cell, conditions_split(base, where, usage))
 		base->conditions = lappend(base->conditions, conditions_test(lfirst(cell)));
@@ -199,7 +202,8 @@ estimate_pairs(const JoinPipeline *join, List *key_clauses, SpecialJoinInfo *sji
 {
 	double pairs = join->outer->rows * join->inner->rows;
 
-	if (join->inner->kind == PIPELINE_ELEMENTS)
+	if (join->inner->kind == PIPELINE_ELEMENTS ||
+		(join->lateral != NULL && join->lateral->series != NULL))
 		return join->outer->rows * join->inner->rel->tuples;
 
 	/* A sorted table cannot be split, so if it does not fit, the fallback may test all pairs. */
@@ -343,13 +347,17 @@ join_consider(PlannerInfo *root, JoinCandidate *candidate)
 	if (join.outer == NULL || !bms_is_empty(candidate->joinrel->lateral_relids))
 		return;
 	if (join.inner == NULL && join.kind != GJ_JOIN_FULL)
-		join.lateral = candidate->inner->rtekind == RTE_FUNCTION
+		join.lateral = candidate->inner->rtekind == RTE_FUNCTION &&
+							   lateral_series_call(root, candidate->inner) == NULL
 						   ? unnest_find(root, candidate->inner, join.outer)
 						   : lateral_find(root, candidate->inner, candidate->outer);
 	if (join.lateral != NULL)
 		join.inner = join.lateral->rows != NULL ? join.lateral->rows
 												: scan_numbers(root, candidate->inner, 1);
-	if (join.inner == NULL)
+
+	/* A semi or anti join might stop before it has checked a series' earlier values. */
+	if (join.inner == NULL ||
+		(join.lateral != NULL && join.lateral->series != NULL && join.kind > GJ_JOIN_FULL))
 		return;
 	join.unique = join.lateral != NULL ? join.lateral->rows == NULL : candidate->inner_unique;
 	try_join(join, candidate);

@@ -1,6 +1,6 @@
 /*
  * lateral.c
- *	  LATERAL subqueries and LATERAL VALUES, as the inner side of a join.
+ *	  Subqueries, VALUES and series in LATERAL, as the inner side of a join.
  *
  * A subquery that ends in ORDER BY ... LIMIT becomes an ordinary inner side; see
  * lower/lateral_rows.c.
@@ -16,6 +16,8 @@
  * becomes a join with generate_series(1, 2) n, in which amount is
  *
  *	  CASE WHEN n < 2 THEN net ELSE tax END
+ *
+ * For generate_series(), see lateral_series.c.
  */
 #include "postgres.h"
 
@@ -26,7 +28,7 @@
 
 #include "plan/exprs.h"
 #include "plan/lateral.h"
-#include "plan/lower/lower.h"
+#include "plan/lateral_series.h"
 #include "plan/notes.h"
 #include "plan/scan.h"
 #include "runtime/settings.h"
@@ -95,8 +97,20 @@ rewrite_values(Lowering *lowering, RelOptInfo *rel, Lateral *lateral)
 	}
 	if (lowering->usage.tables > 0)
 		refusal_set_feature(&lowering->refusal, "a subquery within LATERAL VALUES");
+	if (refusal_exists(lowering->refusal))
+		return NIL;
 	lateral->rows = scan_numbers(lowering->root, rel, list_length(rte->values_lists));
 	return columns;
+}
+
+static List *
+rewrite_columns(Lowering *lowering, RelOptInfo *rel, Expr **having, Lateral *lateral)
+{
+	if (rel->rtekind == RTE_VALUES)
+		return rewrite_values(lowering, rel, lateral);
+	if (rel->rtekind == RTE_FUNCTION)
+		return lateral_series_rewrite(lowering, rel, lateral);
+	return lower_decorrelate_lateral(lowering, rel, having, lateral);
 }
 
 static const Lateral *
@@ -107,9 +121,7 @@ create_lateral(PlannerInfo *root, RelOptInfo *rel)
 	Expr *having = NULL;
 	ListCell *cell;
 
-	foreach(cell, rel->rtekind == RTE_VALUES
-					  ? rewrite_values(&lowering, rel, lateral)
-					  : lower_decorrelate_lateral(&lowering, rel, &having, lateral))
+	foreach(cell, rewrite_columns(&lowering, rel, &having, lateral))
 	{
 		IrExpr *output = lower_output(&lowering, lfirst(cell));
 
@@ -121,8 +133,12 @@ create_lateral(PlannerInfo *root, RelOptInfo *rel)
 			lateral->output_size = Max(lateral->output_size, output_size(root, output));
 		lateral->outputs = lappend(lateral->outputs, output);
 	}
+
+	/* No message can show an expression that has the number of an inner row. */
 	if (lateral->rows == NULL)
 		lateral->checks = lateral->outputs;
+	else if (rel->rtekind != RTE_SUBQUERY && refusal_exists(lowering.refusal))
+		lowering.refusal = refusal_feature("these expressions in LATERAL", NULL);
 	if (having != NULL)
 		lateral->conditions = list_make1(lower_expr(&lowering, having));
 	if (lateral->output_size > MAX_OUTPUT_SIZE)
@@ -144,8 +160,9 @@ lateral_find(PlannerInfo *root, RelOptInfo *rel, const RelOptInfo *outer)
 	RelNotes *notes;
 
 	if (rel->reloptkind != RELOPT_BASEREL || IS_DUMMY_REL(rel) ||
-		(rel->rtekind == RTE_VALUES ? bms_is_empty(rel->lateral_relids)
-									: rel->subroot == NULL || rel->subplan_params == NIL) ||
+		(rel->rtekind == RTE_VALUES || lateral_series_call(root, rel) != NULL
+			 ? bms_is_empty(rel->lateral_relids)
+			 : rel->subroot == NULL || rel->subplan_params == NIL) ||
 		!bms_is_subset(rel->lateral_relids, outer->relids) ||
 		(!settings.force &&
 		 outer->rows * rel->cheapest_total_path->total_cost <= settings.setup_cost))

@@ -1,6 +1,6 @@
 /*
  * lateral.h
- *	  LATERAL subqueries and LATERAL VALUES, as the inner side of a join.
+ *	  Subqueries, VALUES and series in LATERAL, as the inner side of a join.
  */
 #ifndef GPUJOIN_LATERAL_H
 #define GPUJOIN_LATERAL_H

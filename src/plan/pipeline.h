@@ -242,6 +242,10 @@ typedef struct Lateral
 	List *conditions;	  /* IrExpr: whether it has any row */
 	Usage usage;
 	int output_size; /* as in a Subquery */
+
+	/* See lateral_series.c. */
+	FuncExpr *series;
+	RestrictInfo *bound; /* by which a range join searches "rows" */
 } Lateral;
 
 typedef struct JoinKey

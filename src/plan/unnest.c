@@ -208,7 +208,7 @@ unnest_sets_order(const Pipeline *pipeline)
 
 	check_stack_depth();
 	if (pipeline->kind == PIPELINE_JOIN)
-		return (join->lateral != NULL && join->inner->rel->rtekind == RTE_VALUES) ||
+		return (join->lateral != NULL && join->inner->rel->rtekind != RTE_SUBQUERY) ||
 			   unnest_sets_order(join->outer) || unnest_sets_order(join->inner);
 	if (pipeline->kind == PIPELINE_SUBQUERY)
 		return pipeline_as(SubqueryPipeline, pipeline)->subquery->has_elements;
@@ -234,8 +234,8 @@ unnest_allows_rows(const Pipeline *pipeline)
 	if (!unnest_sets_order(pipeline) || (!query->hasAggs && !query->hasWindowFuncs &&
 										 (query->sortClause != NIL || has_other_join(pipeline))))
 		return true;
-	notes_decline(pipeline,
-				  refusal_feature("returning the elements of an array or of VALUES in their order",
-								  "Add ORDER BY."));
+	notes_decline(pipeline, refusal_feature(
+								"returning the rows of a LATERAL function or VALUES in their order",
+								"Add ORDER BY."));
 	return false;
 }

@@ -16,7 +16,7 @@ extern Refusal unnest_check_call(const FuncExpr *call);
 /* Makes the inner side for a call that has passed.  Returns NULL after a refusal. */
 extern Lateral *unnest_create(RelOptInfo *rel, FuncExpr *call, const Pipeline *outer);
 
-/* Would PostgreSQL return the pipeline's rows in the order of each array, or of LATERAL VALUES? */
+/* Would PostgreSQL return the pipeline's rows in the order of each array, series or VALUES? */
 extern bool unnest_sets_order(const Pipeline *pipeline);
 
 /* False if a GPU node must not return the pipeline's rows, since users count on that order. */

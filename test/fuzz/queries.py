@@ -27,7 +27,7 @@ _SUBQUERY_SHARE = 0.18
 # Of the shapes with joins or groups, those whose expressions have a correlated subquery.
 _CORRELATED_SHARE = 0.2
 
-# Of the inputs and joins, those that are joined with the elements of their arrays, or VALUES.
+# Of the inputs and joins, those that are joined with the elements of their arrays, VALUES or a series.
 _UNNESTED_SHARE = 0.05
 
 _DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
@@ -269,6 +269,10 @@ class Shapes:
             values = (self._expressions.key(kind, source.scope) for _ in range(rng.choice([2, 3])))
             call = node(FIXED, "(VALUES ", listed([node(FIXED, "(", v, ")") for v in values]), ")")
             scope = [Reference(f"{alias}.v", kind)]
+        elif self._chance(0.2):
+            ends = [self._expressions.key("int4", source.scope) for _ in range(2)]
+            call = node(FIXED, "generate_series(", ends[0], " % 2, ", ends[1], " % 2)")
+            scope = [Reference(f"{alias}.v", "int4")]
         elif self._chance(0.5):
             scope.append(Reference(f"{alias}.n", "int8"))
             names = f" WITH ORDINALITY {alias} (v, n)"
