@@ -10,8 +10,7 @@
 /* Returns the call if the relation is one of generate_series() over integers or timestamps. */
 extern FuncExpr *lateral_series_call(PlannerInfo *root, const RelOptInfo *rel);
 
-/* Returns an expression for each of its columns, and sets the Lateral's fields but for "outputs".
- */
+/* Returns an expression for each column, and sets all the Lateral's fields but "outputs". */
 extern List *lateral_series_rewrite(Lowering *lowering, RelOptInfo *rel, Lateral *lateral);
 
 #endif

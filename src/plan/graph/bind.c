@@ -206,8 +206,10 @@ read_lateral(Step *step, const Lateral *lateral, const IrColumn *column, bool in
 	return lateral->rows != NULL ? bind_in(step, output, in_match) : bind_expr(step->below, output);
 }
 
-/* The number of a row of VALUES or a series comes after its columns, and is a field of the join's
- * table. */
+/*
+ * The number of a row of VALUES or a series comes after its columns, and is a field of the join's
+ * table.
+ */
 static bool
 is_lateral_output(const Lateral *lateral, const IrColumn *column)
 {
