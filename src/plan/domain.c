@@ -13,7 +13,7 @@
  *	  SELECT d.shop, d.day, count(*) FROM sale x, (SELECT shop, day FROM sale GROUP BY 1, 2) d
  *	  WHERE x.shop = d.shop AND x.day < d.day GROUP BY 1, 2
  *
- * Values that no outer row has do no harm.  So the domain is read from the outer table under
+ * Values that no outer row has change no result.  So the domain is read from the outer table under
  * that table's own conditions, and not from the result of the outer query's joins.  That table may
  * be within a subquery that passes the columns on, whatever rows it drops.
  */
@@ -28,9 +28,13 @@
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/selfuncs.h"
 
 #include "compat/compat.h"
 #include "plan/domain.h"
+
+/* A domain with more values than this for each outer row counts as mostly unused. */
+#define MAX_VALUES_PER_ROW 10
 
 /* An outer join would give the columns nulls that the table does not have. */
 static bool
@@ -103,6 +107,16 @@ domain_find(PlannerInfo *root, List *values, Domain *domain)
 	}
 	*domain = (Domain){root, rel, values, domain->outer_rows};
 	return rel != NULL && is_plain_table(planner_rt_fetch(rel->relid, root));
+}
+
+bool
+domain_is_mostly_unused(const Domain *domain)
+{
+	double most = domain->outer_rows * MAX_VALUES_PER_ROW;
+
+	return domain->table->rows > most &&
+		   estimate_num_groups(domain->root, domain->columns, domain->table->rows, NULL, NULL) >
+			   most;
 }
 
 /* Finds what has a meaning only in the query level that it was planned in. */

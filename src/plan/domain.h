@@ -19,6 +19,9 @@ typedef struct Domain
 /* Returns false if no table can supply the domain of the "values". */
 extern bool domain_find(PlannerInfo *root, List *values, Domain *domain);
 
+/* Are the outer rows expected to have only a small part of the domain's values? */
+extern bool domain_is_mostly_unused(const Domain *domain);
+
 /* Adds the domain to the FROM clause of "query", and returns a Var of it for each of the values. */
 extern List *domain_add(Query *query, const Domain *source);
 

@@ -27,3 +27,17 @@ FROM unnest(ARRAY['SELECT shop, min(id) FROM sale GROUP BY 1',
                   'SELECT shop.shop, s.id FROM shop JOIN sale s USING (note) OFFSET 0',
                   'SELECT shop, id FROM sale UNION SELECT shop, shop FROM shop',
                   'TABLE guarded']) source;
+
+\echo A band is not searched for all the values of a table on behalf of a few of its rows.
+CREATE TABLE reading AS SELECT i id, i % 500 sensor FROM generate_series(1, 20000) i;
+VACUUM ANALYZE reading;
+SET gpujoin.force = off;
+SET gpujoin.setup_cost = 1;
+SET max_parallel_workers_per_gather = 0;
+SELECT source, condition, EXISTS (SELECT FROM plan_nodes(format(
+    'SELECT sum((SELECT count(*) FROM reading r WHERE r.id > f.id AND %s)) FROM (%s) f', condition, source))
+    WHERE node ->> 'Parent Relationship' = 'SubPlan') on_cpu
+FROM (VALUES ('TABLE reading ORDER BY id LIMIT 20', 'r.id < f.id + 5000'),
+             ('TABLE reading ORDER BY id LIMIT 20', 'r.sensor = f.sensor'),
+             ('TABLE reading ORDER BY id LIMIT 5000', 'r.id < f.id + 5000'),
+             ('SELECT sensor id FROM reading GROUP BY 1', 'r.id < f.id + 5000')) v (source, condition);

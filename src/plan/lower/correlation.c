@@ -16,6 +16,7 @@
 #include "plan/exprs.h"
 #include "plan/lower/correlation.h"
 #include "plan/lower/internal.h"
+#include "runtime/settings.h"
 
 Node *
 correlation_substitute(Node *node, void *context)
@@ -107,6 +108,22 @@ sort_conditions(Rewrite *rewrite)
 								 PVC_INCLUDE_AGGREGATES | PVC_INCLUDE_PLACEHOLDERS));
 }
 
+static bool
+has_equality(const Rewrite *rewrite)
+{
+	ListCell *cell;
+
+	foreach(cell, rewrite->replan->conditions)
+	{
+		const Comparison *comparison = correlation_find_comparison(rewrite, lfirst(cell));
+
+		if (comparison != NULL && (comparison->traits & TRAIT_EQUALITY) &&
+			contain_var_clause(lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
 /* The conditions on the outer row become those of a join with the domain. */
 static void
 join_domain(Rewrite *rewrite)
@@ -130,6 +147,15 @@ join_domain(Rewrite *rewrite)
 		lower_group_key(&rewrite->lowering, lfirst(cell));
 		lower_exact_key(&rewrite->lowering, lfirst(cell));
 	}
+
+	/*
+	 * A range join is costed as if each value had about one partner, however wide its band is.  So
+	 * "cost_limit" would not keep the device from finding many for each value that no row needs.
+	 */
+	if (has_domain && !settings.force && domain_is_mostly_unused(&domain) && !has_equality(rewrite))
+		refusal_set(
+			&rewrite->lowering.refusal,
+			refusal_rule("the subquery is estimated to cost less if it runs for each row", NULL));
 	if (!has_domain || refusal_exists(rewrite->lowering.refusal))
 		return;
 	rewrite->cost_limit = domain.outer_rows * rewrite->subplan->per_call_cost;
