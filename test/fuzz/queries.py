@@ -27,7 +27,7 @@ _SUBQUERY_SHARE = 0.18
 # Of the shapes with joins or groups, those whose expressions have a correlated subquery.
 _CORRELATED_SHARE = 0.2
 
-# Of the inputs and joins, those that are joined with the elements of their arrays, VALUES or a series.
+# Of the inputs and joins, those that are joined with an array, VALUES or a series for each row.
 _UNNESTED_SHARE = 0.05
 
 _DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
