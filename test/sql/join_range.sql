@@ -113,6 +113,7 @@ FROM generate_series(1, 150) i, LATERAL (SELECT CASE WHEN i % 11 > 0 THEN i % 50
     (ARRAY['[]', '[)', '(]', '()'])[1 + pick(4, i)]) s (low, high, kind);
 VACUUM ANALYZE booking;
 SET gpujoin.force = on;
+SET gpujoin.jit = never;
 SELECT test, compare('GpuJoin', query), compare('GpuJoin', format('SELECT a.id FROM booking a WHERE NOT EXISTS (SELECT FROM booking b
     WHERE %s AND b.id %% 11 > 0 AND b.id %% 13 > 0 AND b.id %% 9 = 1 AND b.id <> a.id)', test)) anti,
     (SELECT node ->> 'Range Cond' FROM plan_nodes(query) WHERE kind = 'GpuJoin')

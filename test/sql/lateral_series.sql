@@ -10,12 +10,15 @@ CREATE TABLE stay AS SELECT i id, nullif(i % 9 - 2, 5) nights, i % 5 - 2 low, i 
 FROM generate_series(1, 200) i, LATERAL (SELECT date '2024-01-01' + i * 3) d (arrival);
 VACUUM ANALYZE stay;
 
+-- Compiling all these kernels would take long, and the next ones are of the same kind.
+SET gpujoin.jit = never;
 SELECT ends, compare_whole(format('SELECT id, x, n FROM stay LEFT JOIN generate_series(%s) WITH ORDINALITY g (x, n) ON true ORDER BY 1, 3', ends))
 FROM unnest(ARRAY['0, nights - 1', 'low, nights, 3', 'nights, low, -1', 'id, low, -70', 'big, big + nights', 'low, big, 100000000000',
                   '2147483640, 2147483641 + nights', $$arrival, departure, '1 day'$$, $$arrival::timestamp, departure, '1 week 6 hours'$$,
                   $$date_trunc('month', arrival), departure, '1 month'$$, $$date_trunc('year', at), at, '3 months'$$,
                   $$at, at + interval '3 hours', '15 minutes'$$, $$at::timestamptz, at + nights * interval '1 day', '24 hours'$$,
                   $$at::timestamptz, departure + time '12:30:00.1', '2 days'$$, $$at, at + nights * interval '1 us', '1 us'$$]) ends;
+RESET gpujoin.jit;
 
 \echo Conditions, and what reads the rows.
 SELECT compare_whole('SELECT arrival + n, count(*) FROM stay, generate_series(0, nights - 1) n GROUP BY 1');
@@ -28,6 +31,7 @@ SELECT compare_whole('SELECT count(*), max(n) FROM stay, generate_series(1, id +
 SELECT explain_lines('SELECT sum(n) FROM stay, generate_series(1, nights) n WHERE n > low');
 
 \echo Too long a series, steps that do not add up, and errors.
+SET gpujoin.jit = never;
 SELECT ends, compare('fallback', format('SELECT count(*), max(x), count(DISTINCT x) FROM stay, generate_series(%s) x WHERE id < 40', ends))
 FROM unnest(ARRAY['1, CASE id WHEN 7 THEN 65537 END', $$arrival, departure, '1 month'$$, $$(arrival + time '02:30')::timestamptz, departure, '1 day'$$,
                   '1 / low, NULLIF(id, id)']) ends;

@@ -9,6 +9,9 @@ SELECT items, compare_whole(format('SELECT x, count(*), sum(id) FROM sale s JOIN
 FROM unnest(ARRAY['(s.note), (t.note), (town), (''other'')', '(qty), (shop), (id % 3::int8)', '(qty > 3), (NULL)', '(weight), (qty)',
                   $$(doc #>> '{os, name}'), (upper(town))$$, '(price), (price)']) items;
 
+-- The rest differs in its plans, and not in the kinds of kernel.
+SET gpujoin.jit = never;
+
 \echo Conditions, outer joins, and what reads the rows.
 SELECT compare_whole('SELECT count(*), sum(x) FROM sale, LATERAL (VALUES (1, qty), (2, shop), (3, id)) v (n, x) WHERE x > n * 4 AND x <> qty + 1');
 SELECT compare_whole('SELECT n, count(*), count(x) FROM sale LEFT JOIN LATERAL (VALUES (1, qty), (2, shop)) v (n, x) ON x > 30 GROUP BY 1');

@@ -29,6 +29,9 @@ FROM unnest(ARRAY['unnest(tags)', 'unnest(shops)', 'unnest(amounts)', 'unnest(mo
 SELECT compare_whole('SELECT unnest(shops), unnest(shops) % 2, count(*) FROM post GROUP BY 1, 2');
 SELECT compare_whole('SELECT count(*), sum(a * b) FROM (SELECT unnest(shops) a, unnest(shops) + 1 b FROM post) s');
 
+-- The rest differs in its plans, and not in the kinds of kernel.
+SET gpujoin.jit = never;
+
 \echo What may be around it.
 SELECT compare_whole('SELECT count(*) FROM post GROUP BY unnest(tags)');
 SELECT compare_whole('SELECT count(*) FROM (SELECT id, unnest(tags) FROM post) s');
