@@ -51,6 +51,7 @@ class Options:
     scale: float
     runs: int
     timeout_s: int
+    postgres_timeout_s: int
     case_timeout_s: int
     write_s: int
     workers: int
@@ -67,6 +68,7 @@ class Options:
     @staticmethod
     def from_environment() -> "Options":
         peers = _words("PEERS") or PEERS
+        timeout_s = _number("TIMEOUT", int, 0, least=0)
         return Options(
             suites=_words("SUITE") or ["ssb"],
             cases=_words("CASES"),
@@ -74,7 +76,8 @@ class Options:
             peers=peers,
             scale=_number("SCALE", float, 1, least=0.01),
             runs=_number("RUNS", int, 3, least=1),
-            timeout_s=_number("TIMEOUT", int, 0, least=0),
+            timeout_s=timeout_s,
+            postgres_timeout_s=_number("PG_TIMEOUT", int, timeout_s, least=0),
             case_timeout_s=_number("CASE_TIMEOUT", int, 0, least=0),
             write_s=_number("WRITE_SECONDS", int, 180, least=3),
             workers=_number("WORKERS", int, 2, least=1),

@@ -58,15 +58,17 @@ def _measure(
     }
     is_checked = False
     if "postgres" in bench.options.peers:
+        limit_ms = 1000 * bench.options.postgres_timeout_s
         try:
-            postgres = bench.best_disabled(session, sql, floats)
+            with session.setting("statement_timeout", limit_ms):
+                postgres = bench.best_disabled(session, sql, floats)
             check_same(warm, postgres, "PostgreSQL", floats)
             row["PostgreSQL"] = postgres.ms
             is_checked = True
         except BenchError as error:
             if not duckdb or "statement timeout" not in str(error):
                 raise
-            row["PostgreSQL"] = 1000.0 * bench.options.timeout_s
+            row["PostgreSQL"] = float(limit_ms)
             table.notes.append(f"{name}: PostgreSQL timed out, and counts with the time limit.")
     if duckdb:
         sql = suite.for_duckdb(sql)
