@@ -2,12 +2,13 @@
  * estimate.c
  *	  The rows that PostgreSQL's estimates are likely to miss.
  *
- * Three kinds of estimate are often too low by orders of magnitude:
+ * Four kinds of estimate are often too low by orders of magnitude:
  *
  * - Facts joined to a filtered dimension that has many more keys than they use.  A calendar of two
  *	 centuries gives "year = 2025" a two-hundredth of five years' sales, and not a fifth.
  * - A join on several columns, which are taken to be independent though together they are a key.
  * - Conditions on a subquery's columns, which have no statistics.
+ * - Conditions on an expression without statistics, such as upper(name) LIKE '%A%'.
  *
  * With such an estimate the device would build its tables from the facts, and leave the sort of
  * "a few" rows to the backend.  So pipelines have estimates of their own, which are never lower.
@@ -18,6 +19,7 @@
 #include <math.h>
 
 #include "access/stratnum.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -32,6 +34,9 @@
 
 /* What a row costs a join on the CPU, in units of cpu_tuple_cost.  It may take an index probe. */
 #define MISSED_ROW_TUPLES 4
+
+/* A table's conditions on expressions without statistics are taken to keep at least this share. */
+#define LEAST_GUESSED_SHARE 0.05
 
 static double
 all_rows(const RelOptInfo *rel)
@@ -174,6 +179,62 @@ estimate_join(PlannerInfo *root, JoinCandidate *candidate)
 	notes->is_estimated = true;
 }
 
+static bool
+lacks_statistics(PlannerInfo *root, const RelOptInfo *table, Expr *operand)
+{
+	VariableStatData statistics;
+	bool lacks;
+
+	if (IsA(lower_strip_relabel(operand), Var) || !contain_var_clause((Node *) operand))
+		return false;
+	examine_variable(root, (Node *) operand, (int) table->relid, &statistics);
+	lacks = !HeapTupleIsValid(statistics.statsTuple) && !statistics.isunique;
+	ReleaseVariableStats(statistics);
+	return lacks;
+}
+
+static bool
+is_guessed(PlannerInfo *root, const RelOptInfo *table, Expr *condition)
+{
+	List *args = NIL;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IsA(condition, NullTest))
+		return lacks_statistics(root, table, ((NullTest *) condition)->arg);
+	if (IsA(condition, ScalarArrayOpExpr))
+		args = ((ScalarArrayOpExpr *) condition)->args;
+	else if (IsA(condition, OpExpr))
+		args = ((OpExpr *) condition)->args;
+	else if (IsA(condition, BoolExpr))
+		args = ((BoolExpr *) condition)->args;
+	foreach(cell, args)
+		if ((IsA(condition, BoolExpr) ? is_guessed : lacks_statistics)(root, table, lfirst(cell)))
+			return true;
+	return false;
+}
+
+double
+estimate_extra_table_rows(PlannerInfo *root, const RelOptInfo *table)
+{
+	List *guessed = NIL;
+	List *known = NIL;
+	double rows;
+	ListCell *cell;
+
+	foreach(cell, table->baserestrictinfo)
+	{
+		RestrictInfo *condition = lfirst(cell);
+		List **list = is_guessed(root, table, condition->clause) ? &guessed : &known;
+
+		*list = lappend(*list, condition);
+	}
+	if (guessed == NIL)
+		return 0;
+	rows = table->tuples * clauselist_selectivity(root, known, 0, JOIN_INNER, NULL);
+	return Max(rint(rows * LEAST_GUESSED_SHARE) - table->rows, 0);
+}
+
 void
 estimate_subquery_scan(const RelOptInfo *rel, const Subquery *subquery, bool is_union)
 {
@@ -223,4 +284,59 @@ Cost
 estimate_missed_cost(double missed_rows)
 {
 	return missed_rows * MISSED_ROW_TUPLES * cpu_tuple_cost;
+}
+
+/* Returns the one input of a path that sorts, groups, gathers or projects; else NULL. */
+static const Path *
+only_input(const Path *path)
+{
+	switch (nodeTag(path))
+	{
+		case T_ProjectionPath:
+			return ((const ProjectionPath *) path)->subpath;
+		case T_SortPath:
+		case T_IncrementalSortPath:
+			return ((const SortPath *) path)->subpath;
+		case T_AggPath:
+			return ((const AggPath *) path)->subpath;
+		case T_GroupPath:
+			return ((const GroupPath *) path)->subpath;
+		case T_GroupingSetsPath:
+			return ((const GroupingSetsPath *) path)->subpath;
+		case T_WindowAggPath:
+			return ((const WindowAggPath *) path)->subpath;
+		case T_UpperUniquePath:
+			return ((const UpperUniquePath *) path)->subpath;
+		case T_UniquePath:
+			return ((const UniquePath *) path)->subpath;
+		case T_MaterialPath:
+			return ((const MaterialPath *) path)->subpath;
+		case T_GatherPath:
+			return ((const GatherPath *) path)->subpath;
+		case T_GatherMergePath:
+			return ((const GatherMergePath *) path)->subpath;
+		default:
+			return NULL;
+	}
+}
+
+Cost
+estimate_missed_loops(const Path *path)
+{
+	const JoinPath *join = (const JoinPath *) path;
+	const Path *outer;
+	const Path *inner;
+	Cost cost;
+
+	check_stack_depth();
+	if (!IsA(path, NestPath) && !IsA(path, HashPath) && !IsA(path, MergePath))
+		return only_input(path) != NULL ? estimate_missed_loops(only_input(path)) : 0;
+	outer = join->outerjoinpath;
+	inner = join->innerjoinpath;
+	cost = estimate_missed_loops(outer) + estimate_missed_loops(inner);
+	if (!IsA(path, NestPath))
+		return cost;
+	return cost + outer->rows * notes_rel(outer->parent)->extra_rows / Max(outer->parent->rows, 1) *
+					  (ExecMaterializesOutput(inner->pathtype) ? inner->rows * cpu_tuple_cost
+															   : inner->total_cost);
 }

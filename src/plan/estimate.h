@@ -11,6 +11,9 @@
 extern void estimate_join(PlannerInfo *root, JoinCandidate *candidate);
 extern void estimate_subquery_scan(const RelOptInfo *rel, const Subquery *subquery, bool is_union);
 
+/* Returns those of a table without children. */
+extern double estimate_extra_table_rows(PlannerInfo *root, const RelOptInfo *table);
+
 /* Returns the share of the pipeline's rows that PostgreSQL expects. */
 static inline double
 estimate_expected_share(const Pipeline *pipeline)
@@ -27,5 +30,8 @@ extern double estimate_likely_result(const Subquery *subquery);
 
 /* Returns what PostgreSQL's plan would spend on so many rows that it has not been charged for. */
 extern Cost estimate_missed_cost(double missed_rows);
+
+/* Likewise on the inner sides of a path's nested loops, for the outer rows that it has missed. */
+extern Cost estimate_missed_loops(const Path *path);
 
 #endif

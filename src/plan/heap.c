@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "plan/estimate.h"
 #include "plan/heap.h"
 #include "plan/lower/lower.h"
 #include "plan/native.h"
@@ -36,6 +37,7 @@
 typedef struct TableSizes
 {
 	double tuples;
+	double extra_rows; /* that pass the conditions, beyond those that PostgreSQL expects */
 	double pages;
 	double streamed_pages; /* of tables that cannot be resident */
 	int loaders;
@@ -46,9 +48,8 @@ typedef struct TableSizes
  * way, or NULL.
  */
 static const char *
-add_tables(HeapPipeline *scan, RelOptInfo *rel, TableSizes *sizes, Relids *heaps)
+add_tables(PlannerInfo *root, HeapPipeline *scan, RelOptInfo *rel, TableSizes *sizes, Relids *heaps)
 {
-	PlannerInfo *root = scan->base.root;
 	const RangeTblEntry *rte = planner_rt_fetch(rel->relid, root);
 	const char *problem = NULL;
 	Relation relation;
@@ -66,7 +67,7 @@ add_tables(HeapPipeline *scan, RelOptInfo *rel, TableSizes *sizes, Relids *heaps
 			scan->descendants =
 				lappend_oid(scan->descendants, planner_rt_fetch(link->child_relid, root)->relid);
 			if (problem == NULL && child != NULL && !IS_DUMMY_REL(child))
-				problem = add_tables(scan, child, sizes, heaps);
+				problem = add_tables(root, scan, child, sizes, heaps);
 		}
 		return problem;
 	}
@@ -81,6 +82,7 @@ add_tables(HeapPipeline *scan, RelOptInfo *rel, TableSizes *sizes, Relids *heaps
 	*heaps = bms_add_member(*heaps, (int) rel->relid);
 	scan->tables = lappend_oid(scan->tables, rte->relid);
 	sizes->tuples += rel->tuples;
+	sizes->extra_rows += estimate_extra_table_rows(root, rel);
 	sizes->pages += rel->pages;
 	sizes->loaders = Max(sizes->loaders, workers_allowed(relation));
 	if (!settings.resident || !RelationIsPermanent(relation))
@@ -140,8 +142,9 @@ heap_create_pipeline(PlannerInfo *root, RelOptInfo *rel)
 	const char *problem;
 	ListCell *cell;
 
+	problem = add_tables(root, scan, rel, &sizes, &heaps);
+	notes_rel(rel)->extra_rows = sizes.extra_rows;
 	scan->base = relation_start(PIPELINE_HEAP, root, rel);
-	problem = add_tables(scan, rel, &sizes, &heaps);
 	if (problem == NULL && !native_reads_heaps(rel, heaps))
 		problem = native_has_compressed_chunks(rel)
 					  ? NATIVE_COMPRESSED_CHUNKS

@@ -151,10 +151,29 @@ cpu_quals_cost(const Pipeline *pipeline, const Path *native)
 						 join->innerjoinpath->total_cost);
 }
 
+/* Does the pipeline leave a join to PostgreSQL, and so perhaps the same nested loops? */
+static bool
+reads_cpu_join(const Pipeline *pipeline)
+{
+	ListCell *cell;
+
+	foreach(cell, pipeline_flatten(pipeline, false))
+	{
+		const Pipeline *part = lfirst(cell);
+
+		if (part->kind == PIPELINE_INPUT && part->rel != NULL && !IS_SIMPLE_REL(part->rel))
+			return true;
+	}
+	return false;
+}
+
 static Cost
 cost_to_beat(const Pipeline *pipeline, const Path *native)
 {
-	return native->total_cost + estimate_missed_cost(pipeline->missed_rows);
+	Cost loops = pipeline->missed_rows > 0 ? estimate_missed_loops(native) : 0;
+
+	return native->total_cost + estimate_missed_cost(pipeline->missed_rows) +
+		   (loops > 0 && !reads_cpu_join(pipeline) ? loops : 0);
 }
 
 /* Should the node enclose its fast-start path, against the worst that this can take? */

@@ -93,6 +93,17 @@ SELECT compare('GpuAgg', :'underestimated');
 SELECT (node ->> 'Plan Rows')::numeric < 100, (node ->> 'Actual Rows')::numeric < 100
 FROM plan_nodes(:'underestimated', 'ANALYZE') WHERE node ? 'Device';
 
+-- A condition without statistics may keep many rows, for each of which a nested loop would search an index.
+CREATE TABLE sold AS SELECT i % 1000 part, i % 50 qty FROM generate_series(1, 200000) i;
+CREATE INDEX ON sold (part);
+CREATE INDEX ON part (lower(brand || part));
+VACUUM ANALYZE sold, part;
+\set guessed 'SELECT sum(qty) FROM part JOIN sold USING (part) WHERE %s'
+SELECT compare('GpuAgg', format(:'guessed', $$upper(brand) LIKE '%AND 1%'$$));
+SELECT compare('cpu', format(:'guessed', known))
+FROM unnest(ARRAY[$$upper(brand) LIKE '%AND 1%' AND part = 1$$, $$lower(brand || part) = 'brand 11'$$]) known;
+DROP INDEX part_lower_idx;
+
 -- Keys with few values each may make many groups, or few. The device sorts them if they prove many.
 \set presorted 'SELECT brand, day, qty, count(*) FROM fact JOIN part USING (part) WHERE (qty + 0 < %s) IS NOT FALSE GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3'
 SELECT compare('GpuAgg', q), node ->> 'Presort Key'
