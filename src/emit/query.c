@@ -77,14 +77,16 @@ add_exprs(SpecWriter *writer, const List *exprs)
 static SpecArray
 write_arguments(SpecWriter *writer, const List *users)
 {
-	SpecArray array = start_array(writer);
+	List *specs = NIL;
 	const ListCell *cell;
 
 	foreach(cell, users)
 	{
 		const IrExpr *user = lfirst(cell);
 		const IrArgument *argument = &user->argument;
-		ArgSpec spec = {
+		ArgSpec *spec = palloc(sizeof(ArgSpec));
+
+		*spec = (ArgSpec){
 			.kind = argument->kind,
 			.arg = argument->number,
 			.expr = argument->expr != NULL ? add_exprs(writer, list_make1(argument->expr))
@@ -94,11 +96,13 @@ write_arguments(SpecWriter *writer, const List *users)
 			.dictionary =
 				user->operands != NIL ? ir_operand(user, 0)->dictionary : SPEC_NO_DICTIONARY,
 			.result_dictionary = user->dictionary,
+			.function = start_array(writer),
 		};
-
-		add_item(writer, &array, &spec, sizeof(spec));
+		if (argument->function != NULL)
+			add_item(writer, &spec->function, argument->function, sizeof(Derivation));
+		specs = lappend(specs, spec);
 	}
-	return array;
+	return write_list(writer, specs, sizeof(ArgSpec));
 }
 
 /* Does nothing unless the stage reads the bound's column as it is. */

@@ -10,7 +10,6 @@
 
 #include "exec/arguments.h"
 #include "exec/arrays.h"
-#include "exec/lookup.h"
 #include "exec/zone.h"
 #include "ir/types.h"
 #include "source/coder.h"
@@ -21,6 +20,7 @@ struct Arguments
 	const Evaluator *evaluator;
 	const QuerySpec *spec;
 	int stage;
+	LookupCounts *counts;
 	MemoryContext context;
 	int64 *words;
 	Lookup **lookups;		/* by ArgSpec; NULL until they have been evaluated */
@@ -28,7 +28,8 @@ struct Arguments
 };
 
 Arguments *
-arguments_create(Client *client, const Evaluator *evaluator, const QuerySpec *spec, int stage)
+arguments_create(Client *client, const Evaluator *evaluator, const QuerySpec *spec, int stage,
+				 LookupCounts *counts)
 {
 	Arguments *arguments = palloc(sizeof(Arguments));
 
@@ -36,6 +37,7 @@ arguments_create(Client *client, const Evaluator *evaluator, const QuerySpec *sp
 							 evaluator,
 							 spec,
 							 stage,
+							 counts,
 							 CurrentMemoryContext,
 							 palloc0(spec_stage(spec, stage)->layout.nargs * sizeof(int64)),
 							 NULL,
@@ -123,7 +125,7 @@ arguments_prepare(Arguments *arguments)
 	for (int i = 0; status == PROTO_OK && i < array.count; i++)
 	{
 		if (args[i].kind == ARG_LOOKUP || args[i].kind == ARG_RECODE)
-			status = lookup_extend(arguments->lookups[i]);
+			status = lookup_extend(arguments->lookups[i], arguments->counts);
 		else if (args[i].kind == ARG_STRINGS)
 		{
 			*client_add_one(arguments->client, ProtoArgStrings) =

@@ -5,7 +5,7 @@
 #ifndef GPUJOIN_ARGUMENTS_H
 #define GPUJOIN_ARGUMENTS_H
 
-#include "exec/evaluate.h"
+#include "exec/lookup.h"
 #include "ir/spec.h"
 #include "runtime/client.h"
 
@@ -13,7 +13,7 @@ typedef struct Arguments Arguments;
 
 /* Evaluates nothing yet.  What it evaluates later lasts as long as the current memory context. */
 extern Arguments *arguments_create(Client *client, const Evaluator *evaluator,
-								   const QuerySpec *spec, int stage);
+								   const QuerySpec *spec, int stage, LookupCounts *counts);
 
 /* Brings them up to date before a run, since the dictionaries may have grown since the last. */
 extern ProtoStatus arguments_prepare(Arguments *arguments);

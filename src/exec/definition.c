@@ -5,8 +5,8 @@
 #include "postgres.h"
 
 #include "exec/definition.h"
+#include "exec/recall.h"
 #include "runtime/settings.h"
-#include "source/coder.h"
 
 /* A limited run's result buffer has at least this many rows, as earlier stages get its size. */
 #define MIN_BUFFER_ROWS 16384
@@ -27,14 +27,14 @@ result_buffer_bytes(const QuerySpec *spec, uint64 max_rows)
 }
 
 static void
-add_dictionaries(Client *client, const QuerySpec *spec)
+add_dictionaries(Client *client, const QuerySpec *spec, ParamListInfo params)
 {
 	for (int i = 0; i < spec->dictionaries.count; i++)
-		coder_add_name(client, &spec_items(spec, spec->dictionaries, DictionarySpec)[i]);
+		recall_add_dictionary(client, spec, params, i);
 }
 
 void
-definition_add(Client *client, const QuerySpec *spec, uint64 max_rows)
+definition_add(Client *client, const QuerySpec *spec, ParamListInfo params, uint64 max_rows)
 {
 	*client_add_one(client, ProtoQuery) = (ProtoQuery){
 		.ndictionaries = spec->dictionaries.count,
@@ -51,7 +51,7 @@ definition_add(Client *client, const QuerySpec *spec, uint64 max_rows)
 		.jit = settings.jit,
 		.result_buffer = result_buffer_bytes(spec, max_rows),
 	};
-	add_dictionaries(client, spec);
+	add_dictionaries(client, spec, params);
 	for (int i = 0; i < spec->stages.count; i++)
 	{
 		const StageSpec *stage = spec_stage(spec, i);
@@ -73,8 +73,8 @@ definition_add(Client *client, const QuerySpec *spec, uint64 max_rows)
 }
 
 void
-definition_add_without_stages(Client *client, const QuerySpec *spec)
+definition_add_without_stages(Client *client, const QuerySpec *spec, ParamListInfo params)
 {
 	client_add_one(client, ProtoQuery)->ndictionaries = spec->dictionaries.count;
-	add_dictionaries(client, spec);
+	add_dictionaries(client, spec, params);
 }

@@ -9,7 +9,9 @@
 #include "runtime/client.h"
 
 /* Both add the parts of a PROTO_QUERY_BEGIN.  "max_rows" is 0 unless the run is limited. */
-extern void definition_add(Client *client, const QuerySpec *spec, uint64 max_rows);
-extern void definition_add_without_stages(Client *client, const QuerySpec *spec);
+extern void definition_add(Client *client, const QuerySpec *spec, ParamListInfo params,
+						   uint64 max_rows);
+extern void definition_add_without_stages(Client *client, const QuerySpec *spec,
+										  ParamListInfo params);
 
 #endif

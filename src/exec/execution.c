@@ -579,7 +579,8 @@ run_query(Client *client, void *argument)
 	ProtoStatus status;
 
 	execution->host.client = client;
-	definition_add(client, execution->spec, execution->max_rows);
+	definition_add(client, execution->spec, execution->host.estate->es_param_list_info,
+				   execution->max_rows);
 	if (client_call(client, PROTO_QUERY_BEGIN) != PROTO_OK)
 		return;
 	begun = *client_take_one(client, ProtoBegun);
@@ -587,8 +588,8 @@ run_query(Client *client, void *argument)
 	execution->statistics->queue_ms += (double) begun.queued_ns / 1e6;
 	counters_add(COUNTER_QUEUE_WAITS, begun.queued_ns > 0);
 	for (int i = 0; i < execution->spec->stages.count; i++)
-		execution->stages[i].arguments =
-			arguments_create(client, &execution->evaluator, execution->spec, i);
+		execution->stages[i].arguments = arguments_create(
+			client, &execution->evaluator, execution->spec, i, &execution->statistics->lookups);
 	if (begun.compiling)
 		prepare_sources(execution);
 
@@ -615,7 +616,8 @@ estimate_query(Client *client, void *argument)
 	Execution *execution = argument;
 
 	execution->host.client = client;
-	definition_add_without_stages(client, execution->spec);
+	definition_add_without_stages(client, execution->spec,
+								  execution->host.estate->es_param_list_info);
 	if (client_call(client, PROTO_QUERY_BEGIN) != PROTO_OK)
 		return;
 	execution->decoding_ms = estimate_decoding(execution);

@@ -7,6 +7,7 @@
 
 #include "exec/evaluate.h"
 #include "exec/lists.h"
+#include "exec/lookup.h"
 #include "exec/spool.h"
 #include "source/source.h"
 
@@ -32,6 +33,7 @@ typedef struct Statistics
 	double load_ms;
 	double copy_ms; /* spent waiting for the host tier */
 	double kernel_ms;
+	LookupCounts lookups;
 	uint32 tiers;			/* ProtoTier bits */
 	ProtoLaunched launched; /* for the run that took longest */
 	uint64 longest_ns;

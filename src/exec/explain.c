@@ -197,6 +197,11 @@ explain_run(const GpuState *state, ExplainState *es)
 		if (statistics->launched.threads_per_block > 0)
 			explain_launch(&statistics->launched, es);
 		ExplainPropertyInteger("Passes", NULL, 1 + statistics->splits, es);
+		if (statistics->lookups.reused > 0 || es->format != EXPLAIN_FORMAT_TEXT)
+		{
+			ExplainPropertyUInteger("Look-ups Computed", NULL, statistics->lookups.computed, es);
+			ExplainPropertyUInteger("Look-ups Reused", NULL, statistics->lookups.reused, es);
+		}
 		if (node_kind(state_plan(state)) == NODE_IS_AGG)
 			ExplainPropertyUInteger("Groups Returned", NULL, statistics->fetched_rows, es);
 	}

@@ -6,6 +6,8 @@
  * An entry that raises an error is only marked, since no visible row may have that value.  A
  * table that recodes text needs no function: the entries are added to the other dictionary.
  * One of ranks lets a kernel tell which of two entries sorts first.
+ *
+ * The service keeps large tables, and starts the same table of a later query with their entries.
  */
 #include "postgres.h"
 
@@ -15,6 +17,7 @@
 #include "utils/memutils.h"
 
 #include "exec/lookup.h"
+#include "exec/recall.h"
 #include "exec/text_ranks.h"
 #include "ir/types.h"
 #include "source/coder.h"
@@ -24,6 +27,7 @@
 struct Lookup
 {
 	Client *client;
+	const QuerySpec *spec;
 	int stage;
 	const ArgSpec *arg;
 	const DeviceType *type; /* of the results */
@@ -44,6 +48,7 @@ lookup_create(Client *client, const Evaluator *evaluator, const QuerySpec *spec,
 	Assert(arg->dictionary != SPEC_COMMON_DICTIONARY && arg->dictionary != arg->result_dictionary);
 	*lookup = (Lookup){
 		.client = client,
+		.spec = spec,
 		.stage = stage,
 		.arg = arg,
 		.type = types_find(arg->type),
@@ -53,6 +58,12 @@ lookup_create(Client *client, const Evaluator *evaluator, const QuerySpec *spec,
 		.by_value = OidIsValid(dictionaries[arg->dictionary].enum_type),
 	};
 	return lookup;
+}
+
+static size_t
+entry_bytes(const Lookup *lookup)
+{
+	return lookup->type->oid == BOOLOID ? 1 : (1 + types_words(lookup->type)) * sizeof(int64);
 }
 
 static void
@@ -120,10 +131,8 @@ tabulate(Lookup *lookup, const char *strings, uint32 count)
 					entries[coded * width + 1] = codes[entries[coded * width + 1]];
 		}
 	}
-	if (lookup->type->oid == BOOLOID)
-		append(lookup, states, total);
-	else
-		append(lookup, entries, total * width * sizeof(int64));
+	append(lookup, lookup->type->oid == BOOLOID ? (void *) states : entries,
+		   total * entry_bytes(lookup));
 }
 
 /* Likewise for a table that recodes. */
@@ -154,8 +163,32 @@ recode(Lookup *lookup, const char *strings, size_t bytes, uint32 count)
 	append(lookup, entries, count * sizeof(*entries));
 }
 
+/* Asks for the next strings that have no entries.  The reply goes on with a ProtoStrings. */
+static ProtoStatus
+read_strings(Lookup *lookup, LookupCounts *counts)
+{
+	const ArgSpec *arg = lookup->arg;
+	Client *client = lookup->client;
+	ProtoStatus status;
+
+	if (lookup->entries > 0)
+	{
+		*client_add_one(client, ProtoStrings) =
+			(ProtoStrings){.dictionary = arg->dictionary, .first = lookup->entries};
+		return client_call(client, PROTO_DICTIONARY_READ);
+	}
+	*client_add_one(client, ProtoArgRecall) = (ProtoArgRecall){
+		lookup->stage, arg->arg, arg->dictionary, arg->result_dictionary, entry_bytes(lookup)};
+	recall_add_function(client, lookup->spec, lookup->context->ecxt_param_list_info, arg);
+	if ((status = client_call(client, PROTO_ARG_RECALL)) != PROTO_OK)
+		return status;
+	lookup->entries = *client_take_one(client, uint32);
+	counts->reused += Max(lookup->entries, 1) - 1;
+	return PROTO_OK;
+}
+
 ProtoStatus
-lookup_extend(Lookup *lookup)
+lookup_extend(Lookup *lookup, LookupCounts *counts)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "gpujoin look-up", ALLOCSET_DEFAULT_SIZES);
@@ -166,9 +199,7 @@ lookup_extend(Lookup *lookup)
 
 	while (read.more && status == PROTO_OK)
 	{
-		*client_add_one(client, ProtoStrings) =
-			(ProtoStrings){.dictionary = lookup->arg->dictionary, .first = Max(lookup->entries, 1)};
-		status = client_call(client, PROTO_DICTIONARY_READ);
+		status = read_strings(lookup, counts);
 		if (status == PROTO_OK)
 		{
 			size_t bytes;
@@ -176,6 +207,7 @@ lookup_extend(Lookup *lookup)
 
 			/* Coding text results takes more calls, whose replies take the place of this one. */
 			read = *client_take_one(client, ProtoStrings);
+			counts->computed += read.count;
 			bytes = client->reply.len - client->reply.cursor;
 			strings = memcpy(palloc(bytes), client_take(client, bytes), bytes);
 			if (lookup->function != NULL)

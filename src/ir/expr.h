@@ -105,7 +105,8 @@ typedef struct IrColumn
 typedef struct IrArgument
 {
 	ArgKind kind;
-	Expr *expr; /* what the backend evaluates, if anything */
+	Expr *expr;					/* what the backend evaluates, if anything */
+	const Derivation *function; /* that of an ARG_LOOKUP, if it is the same in later queries */
 	Oid type;
 	int scale;
 	int number; /* its first word among the kernel's arguments, once numbered */

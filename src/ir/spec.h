@@ -73,6 +73,7 @@ typedef struct ArgSpec
 	int scale;
 	int dictionary;		   /* whose entries it is about */
 	int result_dictionary; /* in which its text is coded */
+	SpecArray function;	   /* of an ARG_LOOKUP that may be kept: one Derivation */
 } ArgSpec;
 
 typedef struct ColumnSpec

@@ -145,6 +145,7 @@ typedef enum ProtoRequest
 	PROTO_SINK_CLOSE,		 /* ProtoStageRef */
 	PROTO_ARG_APPEND,		 /* ProtoArgAppend, string */
 	PROTO_ARG_STRINGS,		 /* ProtoArgStrings */
+	PROTO_ARG_RECALL,		 /* ProtoArgRecall, string -> uint32_t, ProtoStrings, strings */
 	PROTO_RUN,				 /* ProtoRun, uint64_t[nargs], ProtoBound[nbounds] -> ProtoRan */
 	PROTO_SCAN_OPEN,		 /* ProtoScan ... -> ProtoBacklog, and perhaps ProtoResidency ... */
 	PROTO_SCAN_CHANGES,		 /* ProtoChanges ... -> ProtoBacklog */
@@ -403,6 +404,19 @@ typedef struct ProtoArgStrings
 	uint32_t arg;
 	uint32_t dictionary;
 } ProtoArgStrings;
+
+/*
+ * Starts a look-up table with the entries that earlier queries have computed for the function that
+ * the string names.  The reply has their number, and then the first strings that are left to do.
+ */
+typedef struct ProtoArgRecall
+{
+	uint32_t stage;
+	uint32_t arg;
+	uint32_t dictionary;
+	uint32_t result_dictionary; /* or -1 */
+	uint32_t entry_bytes;
+} ProtoArgRecall;
 
 typedef enum ProtoRunKind
 {

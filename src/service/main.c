@@ -31,6 +31,7 @@
 #include "service/session/connection.h"
 #include "service/session/staging.h"
 #include "service/store/host_memory.h"
+#include "service/store/kept_lookup.h"
 #include "service/store/placement.h"
 #include "service/store/rebalance.h"
 #include "service/store/shared_table.h"
@@ -58,6 +59,9 @@
 
 /* Likewise for a shared join table.  This only has to bridge the time between two shards' tasks. */
 #define SHARED_TABLE_IDLE_NS NS_PER_SECOND
+
+/* A look-up table takes only host memory, and is kept for a dashboard's next refresh. */
+#define LOOKUP_IDLE_NS (3600 * NS_PER_SECOND)
 
 enum
 {
@@ -197,7 +201,7 @@ keep_house(void *unused)
 		if (resident_evict_dropped() > 0)
 			device->trim();
 		dictionary_free_idle_mirrors(MIRROR_IDLE_NS);
-		while (shared_table_evict(SHARED_TABLE_IDLE_NS))
+		while (shared_table_evict(SHARED_TABLE_IDLE_NS) || kept_lookup_evict(LOOKUP_IDLE_NS))
 			continue;
 		if (host_memory_used() > 0)
 			placement_free_host(host_memory_shortage());

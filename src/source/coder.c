@@ -167,14 +167,22 @@ coder_value(const char *string, bool by_value)
 }
 
 void
+coder_write_name(StringInfo name, const DictionarySpec *dictionary)
+{
+	size_t bytes = offsetof(DictionarySpec, derivation.steps) + dictionary->derivation.length;
+
+	appendBinaryStringInfo(name, (const char *) &MyDatabaseId, sizeof(Oid));
+	appendBinaryStringInfo(name, (const char *) dictionary, (int) bytes);
+}
+
+void
 coder_add_name(Client *client, const DictionarySpec *dictionary)
 {
-	struct
-	{
-		Oid database;
-		DictionarySpec spec;
-	} name = {MyDatabaseId, *dictionary};
-	size_t length = sizeof(name) - sizeof(Derivation) + derivation_size(&dictionary->derivation);
+	StringInfoData name;
 
-	client_add_string(client, &name, OidIsValid(dictionary->relid) ? length : 0);
+	initStringInfo(&name);
+	if (OidIsValid(dictionary->relid))
+		coder_write_name(&name, dictionary);
+	client_add_string(client, name.data, name.len);
+	pfree(name.data);
 }

@@ -32,7 +32,8 @@ extern const uint32 *coder_resolve(Coder *coder);
 /* Turns an entry of a dictionary back into a value, which may point into the entry. */
 extern Datum coder_value(const char *string, bool by_value);
 
-/* Adds the name of a column's dictionary to a request. */
+/* Add the name of a column's dictionary to a buffer, and to a request. */
+extern void coder_write_name(StringInfo name, const DictionarySpec *dictionary);
 extern void coder_add_name(Client *client, const DictionarySpec *dictionary);
 
 #endif

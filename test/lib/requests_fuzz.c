@@ -154,6 +154,9 @@ add_request(Buffer *message, ProtoRequest type, uint64_t token)
 		*message_add_one(message, ProtoStrings) = (ProtoStrings){below(2), below(3), below(3), 0};
 	else if (type == PROTO_ARG_APPEND)
 		*message_add_one(message, ProtoArgAppend) = (ProtoArgAppend){stage, below(2), below(2)};
+	else if (type == PROTO_ARG_RECALL)
+		*message_add_one(message, ProtoArgRecall) =
+			(ProtoArgRecall){stage, below(2), below(2), below(3), below(17)};
 	else if (type == PROTO_SINK_CODES)
 		*message_add_one(message, ProtoCodes) =
 			(ProtoCodes){stage, below(2), below(4), below(9) == 0, below(3)};

@@ -50,4 +50,17 @@ for (
 like($db->call('compare', 'anywhere', q{SELECT id FROM name WHERE folded LIKE 'an%'}),
 	qr/^same /, 'LIKE in a nondeterministic collation');
 
+# With this many values, the kernel matches patterns against the lower case that PostgreSQL has made.
+$db->query(q{
+	CREATE TABLE street AS SELECT i id, ('{İSTANBUL, Istanbul, ıi, ΟΔΟΣ, οδος, STRAẞE, Straße, ǅ}'::text[])[1 + i % 8] || i / 8 % 2 * i word
+		FROM generate_series(1, 5000) i;
+	VACUUM ANALYZE street});
+for my $collation (qw(und-x-icu tr-x-icu C))
+{
+	is($db->call('compare_conditions', 'street',
+			(map { qq{word COLLATE "$collation" ILIKE '$_'} } qw(i% _stan% ı_% %οσ% %ΟΣ% stra_e% ǆ%)),
+			qq{upper(word COLLATE "$collation") LIKE '%SS%'}),
+		'same 5000 rows', "ILIKE in $collation");
+}
+
 done_testing();

@@ -6,11 +6,16 @@
  * the dictionary.  So the cost grows with the rows that get this far, where that of
  * a look-up table grows with the dictionary.  If the device has no room for the copy,
  * the look-up table is used all the same, since it is far smaller.
+ *
+ * Only PostgreSQL knows how a collation changes case.  So in lower(x) LIKE p, lower(x) is a look-up
+ * table, which the service keeps, and the kernel reads the bytes of its results.  Another pattern
+ * then costs the backend nothing.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 
@@ -63,11 +68,28 @@ copy_fits(PlannerInfo *root, Expr *text)
 		   COPY_SHARE * (double) notes_device().memory_limit;
 }
 
+/* Returns the column of which the text is the upper or lower case, or NULL. */
+static Expr *
+find_recased(Lowering *lowering, Expr *text)
+{
+	List *args;
+	Oid function = operations_called_by(text, &args);
+	Expr *column = function == F_LOWER_TEXT || function == F_UPPER_TEXT
+					   ? text_find_lookup_column(lowering, text)
+					   : NULL;
+
+	return column != NULL && is_text(column) ? column : NULL;
+}
+
 /* Sets *pays if the text reads a column that is, or may be, too large for a look-up table. */
 static bool
 has_bytes(Lowering *lowering, Expr *text, int depth, bool *pays)
 {
+	Expr *recased;
+
 	text = lower_strip_relabel(text);
+	if ((recased = find_recased(lowering, text)) != NULL)
+		text = recased;
 	if (!lower_is_leaf(lowering, text))
 		return argument_is_possible(lowering, text) ||
 			   call_works_on_bytes(lowering, text, depth + 1, pays);
@@ -120,7 +142,7 @@ lower_bytes(Lowering *lowering, Expr *text)
 
 	text = lower_strip_relabel(text);
 	lowering->usage.operations++;
-	if (lower_is_leaf(lowering, text))
+	if (lower_is_leaf(lowering, text) || find_recased(lowering, text) != NULL)
 	{
 		bytes = ir_make(IR_TEXT_BYTES, NULL, list_make1(lower_node(lowering, text)));
 		bytes->argument.kind = ARG_STRINGS;
@@ -157,6 +179,30 @@ try_list(Lowering *lowering, ScalarArrayOpExpr *list)
 	return list->useOr ? test : ir_make_internal(OP_NOT, BOOLOID, test);
 }
 
+static Expr *
+make_call(Oid function, Oid type, List *args, Oid collation)
+{
+	return (Expr *) makeFuncExpr(function, type, args, type == TEXTOID ? collation : InvalidOid,
+								 collation, COERCE_EXPLICIT_CALL);
+}
+
+/* In UTF-8, PostgreSQL's ILIKE is LIKE on the lower case of both.  Returns others as they are. */
+static Expr *
+without_ilike(Expr *expr)
+{
+	List *args;
+	Oid function = operations_called_by(expr, &args);
+	Oid collation = exprInputCollation((Node *) expr);
+
+	if ((function != F_TEXTICLIKE && function != F_TEXTICNLIKE) || GetDatabaseEncoding() != PG_UTF8)
+		return expr;
+	return make_call(
+		function == F_TEXTICLIKE ? F_TEXTLIKE : F_TEXTNLIKE, BOOLOID,
+		list_make2(make_call(F_LOWER_TEXT, TEXTOID, list_make1(linitial(args)), collation),
+				   make_call(F_LOWER_TEXT, TEXTOID, list_make1(lsecond(args)), collation)),
+		collation);
+}
+
 /* Applies where the expression makes something other than text from bytes, and that pays. */
 IrExpr *
 bytes_try_test(Lowering *lowering, Expr *expr)
@@ -165,6 +211,7 @@ bytes_try_test(Lowering *lowering, Expr *expr)
 
 	if (IsA(expr, ScalarArrayOpExpr))
 		return try_list(lowering, (ScalarArrayOpExpr *) expr);
+	expr = without_ilike(expr);
 	if (is_text(expr) || !call_works_on_bytes(lowering, expr, 0, &pays) || !pays)
 		return NULL;
 	return lower_call(lowering, expr);

@@ -27,6 +27,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "plan/lower/derive.h"
 #include "plan/lower/internal.h"
 #include "plan/notes.h"
 #include "runtime/settings.h"
@@ -402,6 +403,26 @@ insert_entry(Node *node, void *lowering)
 	return (Node *) entry;
 }
 
+/* Likewise by a Var, which is the input of a Derivation. */
+static Node *
+insert_input(Node *node, void *lowering)
+{
+	if (node == NULL || !lower_is_leaf(lowering, (Expr *) node))
+		return expression_tree_mutator(node, insert_input, lowering);
+	return (Node *) makeVar(1, 1, exprType(node), exprTypmod(node), exprCollation(node), 0);
+}
+
+/* Returns NULL unless the function of an entry will have the same values in later queries. */
+static const Derivation *
+find_lasting_function(Lowering *lowering, Expr *expr)
+{
+	Deriving *deriving = palloc(sizeof(Deriving));
+
+	return derive_expr(deriving, (Expr *) insert_input((Node *) expr, lowering))
+			   ? &deriving->derivation
+			   : NULL;
+}
+
 /* A subquery that runs on the device passes on codes of its tables' dictionaries. */
 static bool
 comes_from_guarded_subquery(PlannerInfo *root, Expr *column)
@@ -414,12 +435,12 @@ comes_from_guarded_subquery(PlannerInfo *root, Expr *column)
 	return guarded != NULL && bms_overlap(pull_varnos(root, (Node *) column), guarded);
 }
 
-IrExpr *
-text_try_lookup(Lowering *lowering, Expr *expr)
+/* Returns the column over whose dictionary the expression can be a look-up table, or NULL. */
+Expr *
+text_find_lookup_column(Lowering *lowering, Expr *expr)
 {
 	LookupSearch search = {lowering, lowering->root->qual_security_level > 0, NULL};
 	Expr *bare = lower_strip_relabel(IsA(expr, NullTest) ? ((NullTest *) expr)->arg : expr);
-	IrExpr *lookup;
 
 	if (lower_is_leaf(lowering, bare) || cannot_tabulate((Node *) expr, &search) ||
 		search.column == NULL)
@@ -427,15 +448,25 @@ text_try_lookup(Lowering *lowering, Expr *expr)
 	if (comes_from_guarded_subquery(lowering->root, search.column) &&
 		cannot_tabulate((Node *) expr, &(LookupSearch){lowering, true, NULL}))
 		return NULL;
+	return search.column;
+}
 
-	lookup = ir_make(IR_LOOKUP, lower_type(lowering, expr),
-					 list_make1(lower_node(lowering, search.column)));
+IrExpr *
+text_try_lookup(Lowering *lowering, Expr *expr)
+{
+	Expr *column = text_find_lookup_column(lowering, expr);
+	IrExpr *lookup;
+
+	if (column == NULL)
+		return NULL;
+	lookup =
+		ir_make(IR_LOOKUP, lower_type(lowering, expr), list_make1(lower_node(lowering, column)));
 	lookup->argument = (IrArgument){.kind = ARG_LOOKUP,
 									.expr = (Expr *) insert_entry((Node *) expr, lowering),
 									.type = lookup->type->oid,
 									.scale = TYPES_NO_SCALE};
-	lowering->usage.setup +=
-		lower_lookup_cost(text_estimate_entries(lowering->root, search.column));
+	lookup->argument.function = find_lasting_function(lowering, expr);
+	lowering->usage.setup += lower_lookup_cost(text_estimate_entries(lowering->root, column));
 	return lookup;
 }
 

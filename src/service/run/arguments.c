@@ -27,6 +27,7 @@ arguments_free(Arguments *arguments)
 	{
 		memory_release(&arguments->items[i].memory);
 		dictionary_release_mirror(arguments->items[i].mirror);
+		kept_lookup_release(arguments->items[i].kept);
 		buffer_free(&arguments->items[i].contents);
 	}
 	free(arguments->items);
@@ -60,11 +61,26 @@ arguments_append(Arguments *arguments, uint32_t number, Bytes bytes)
 		!memory_grow(&argument->memory, length + argument->length, argument->length))
 		return false;
 	device->upload((char *) argument->memory.address + argument->length, bytes.data, bytes.length);
+	if (argument->kept != NULL)
+		kept_lookup_extend(argument->kept, argument->length, bytes);
 	argument->length = length;
 	keep_contents(arguments, argument, bytes);
 
 	/* The copy must end before the next request overwrites these bytes. */
 	return device->wait();
+}
+
+bool
+arguments_recall(Arguments *arguments, uint32_t number, KeptLookup *kept, uint32_t entry_bytes,
+				 uint32_t *entries)
+{
+	Bytes known = kept_lookup_lock(kept);
+	bool ok = known.length == 0 || arguments_append(arguments, number, known);
+
+	kept_lookup_unlock(kept);
+	arguments->items[number].kept = kept;
+	*entries = (uint32_t) (known.length / entry_bytes);
+	return ok;
 }
 
 bool

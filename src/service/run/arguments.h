@@ -6,14 +6,15 @@
 #define GPUJOIN_SERVICE_ARGUMENTS_H
 
 #include "abi.h"
-#include "service/store/dictionary.h"
+#include "service/store/kept_lookup.h"
 
 typedef struct Argument
 {
 	Memory memory; /* what has been appended to the argument */
 	size_t length;
-	Mirror *mirror;	 /* or the dictionary whose addresses this argument and the next are */
-	Buffer contents; /* a copy of either: the bytes, or the dictionary's name */
+	KeptLookup *kept; /* which gets that too; or NULL */
+	Mirror *mirror;	  /* or the dictionary whose addresses this argument and the next are */
+	Buffer contents;  /* a copy of either: the bytes, or the dictionary's name */
 } Argument;
 
 typedef struct Arguments
@@ -32,6 +33,13 @@ extern void arguments_free(Arguments *arguments);
 extern void arguments_clear(Arguments *arguments, uint32_t number);
 extern bool arguments_append(Arguments *arguments, uint32_t number, Bytes bytes);
 extern bool arguments_set_strings(Arguments *arguments, uint32_t number, Dictionary *dictionary);
+
+/*
+ * Starts an empty argument with the entries of a kept table, and takes over that reference.  Sets
+ * *entries to their number.
+ */
+extern bool arguments_recall(Arguments *arguments, uint32_t number, KeptLookup *kept,
+							 uint32_t entry_bytes, uint32_t *entries);
 
 /* Puts the backend's words into a launch's parameters, and addresses in place of some. */
 extern bool arguments_bind(Arguments *arguments, const uint64_t *sent, GjStage *params);

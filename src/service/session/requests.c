@@ -333,7 +333,7 @@ intern_strings(Session *session, const void *head, Bytes request, Buffer *reply)
 	codes = message_add(reply, strings->count * sizeof(uint32_t));
 	while ((status = dictionary_intern(dictionary, request, strings->count, codes)) ==
 		   PROTO_NO_ROOM)
-		if (!placement_make_dictionary_room(dictionary))
+		if (!kept_lookup_evict(0) && !placement_make_dictionary_room(dictionary))
 			return status_of(base_fail("too many distinct text values"));
 	return status;
 }
@@ -352,6 +352,32 @@ read_strings(Session *session, const void *head, Bytes request, Buffer *reply)
 	strings.more = reply->length - start >= DICTIONARY_READ_BYTES;
 	memcpy(reply->data + start, &strings, sizeof(strings));
 	return PROTO_OK;
+}
+
+static ProtoStatus
+recall_arg(Session *session, const void *head, Bytes request, Buffer *reply)
+{
+	const ProtoArgRecall *recall = message_take_one(&request, ProtoArgRecall);
+	Stage *stage = query_stage(session->query, recall->stage);
+	Dictionary *source = query_dictionary(session->query, recall->dictionary);
+	Dictionary *results = query_dictionary(session->query, recall->result_dictionary);
+	uint32_t entries = 0;
+	KeptLookup *kept;
+	Bytes function;
+
+	if (stage == NULL || source == NULL || recall->arg >= stage->spec.nargs ||
+		stage->arguments.items[recall->arg].length > 0 ||
+		stage->arguments.items[recall->arg].kept != NULL || recall->entry_bytes == 0 ||
+		!message_take_string(&request, &function))
+		return message_malformed();
+	kept = kept_lookup_acquire(function, source, results);
+	if (kept != NULL &&
+		!arguments_recall(&stage->arguments, recall->arg, kept, recall->entry_bytes, &entries))
+		return PROTO_TROUBLE;
+	*message_add_one(reply, uint32_t) = entries;
+	return read_strings(session,
+						&(ProtoStrings){.dictionary = recall->dictionary, .first = MAX(entries, 1)},
+						request, reply);
 }
 
 static ProtoStatus
@@ -395,7 +421,7 @@ static ProtoStatus
 evict(Session *session, const void *relation, Bytes request, Buffer *reply)
 {
 	*message_add_one(reply, uint64_t) = resident_evict(*(const ProtoRelation *) relation);
-	while (shared_table_evict(0))
+	while (shared_table_evict(0) || kept_lookup_evict(UINT64_MAX))
 		continue;
 	device->trim();
 	return PROTO_OK;
@@ -422,6 +448,7 @@ static const Handler handlers[PROTO_REQUESTS] = {
 	[PROTO_SINK_CLOSE] = {close_sink, sizeof(ProtoStageRef), NEEDS_LEAD},
 	[PROTO_ARG_APPEND] = {append_arg, sizeof(ProtoArgAppend), NEEDS_LEAD},
 	[PROTO_ARG_STRINGS] = {mirror_strings, sizeof(ProtoArgStrings), NEEDS_LEAD},
+	[PROTO_ARG_RECALL] = {recall_arg, sizeof(ProtoArgRecall), NEEDS_LEAD},
 	[PROTO_RUN] = {run, sizeof(ProtoRun), NEEDS_LEAD},
 	[PROTO_SCAN_OPEN] = {open_scan, sizeof(ProtoScan), NEEDS_LEAD},
 	[PROTO_SCAN_CHANGES] = {take_changes, sizeof(ProtoChanges), NEEDS_LEAD | NEEDS_SCAN},

@@ -19,6 +19,7 @@ struct Dictionary
 	/* Protected by registry_lock. */
 	LIST_ENTRY(Dictionary) link;
 	Buffer name;
+	uint64_t serial;
 	int queries;
 	int columns;
 	Mirror *mirror;
@@ -33,6 +34,7 @@ struct Dictionary
  */
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, Dictionary) dictionaries = LIST_HEAD_INITIALIZER(dictionaries);
+static uint64_t last_serial;
 
 static uint64_t limit_bytes;
 
@@ -92,6 +94,7 @@ dictionary_acquire(Bytes name)
 	{
 		dictionary = base_zalloc(sizeof(Dictionary));
 		buffer_append(&dictionary->name, name.data, name.length);
+		dictionary->serial = ++last_serial;
 		dictionary->set = string_set_create();
 		LIST_INSERT_HEAD(&dictionaries, dictionary, link);
 	}
@@ -104,6 +107,27 @@ Bytes
 dictionary_name(const Dictionary *dictionary)
 {
 	return buffer_bytes(&dictionary->name);
+}
+
+uint64_t
+dictionary_serial(const Dictionary *dictionary)
+{
+	return dictionary->serial;
+}
+
+bool
+dictionary_exists(uint64_t serial)
+{
+	Dictionary *dictionary;
+
+	pthread_mutex_lock(&registry_lock);
+	LIST_FOREACH(dictionary, &dictionaries, link)
+	{
+		if (dictionary->serial == serial)
+			break;
+	}
+	pthread_mutex_unlock(&registry_lock);
+	return dictionary != NULL;
 }
 
 /* Lowers one of the dictionary's counts of references, and frees it if that was the last. */

@@ -22,12 +22,16 @@ extern uint64_t dictionary_set_limit(uint64_t bytes);
 extern Dictionary *dictionary_acquire(Bytes name);
 extern void dictionary_release(Dictionary *dictionary);
 
-/* A resident column's reference. */
+/* The reference of a resident column, or of a kept look-up table that holds its codes. */
 extern void dictionary_add_column(Dictionary *dictionary);
 extern void dictionary_remove_column(Dictionary *dictionary);
 
 /* The name lasts as long as the dictionary. */
 extern Bytes dictionary_name(const Dictionary *dictionary);
+
+/* Tells a dictionary from an earlier one of its name, whose codes were others. */
+extern uint64_t dictionary_serial(const Dictionary *dictionary);
+extern bool dictionary_exists(uint64_t serial);
 
 /* Do only resident columns use it, so that evicting them would free it? */
 extern bool dictionary_is_idle(const Dictionary *dictionary);

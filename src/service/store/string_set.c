@@ -96,7 +96,7 @@ string_set_create(void)
 void
 string_set_free(StringSet *set)
 {
-	total_bytes -= set->bytes;
+	string_set_refund(set->bytes);
 	for (int i = 0; i < SHARDS; i++)
 	{
 		pthread_mutex_destroy(&set->shards[i].lock);
@@ -128,15 +128,26 @@ string_set_unlock(StringSet *set)
 	pthread_rwlock_unlock(&set->layout);
 }
 
-/* Counts that much more memory for a set, unless it would pass the limit. */
+bool
+string_set_borrow(uint64_t bytes)
+{
+	if (atomic_fetch_add(&total_bytes, bytes) + bytes <= limit_bytes)
+		return true;
+	string_set_refund(bytes);
+	return false;
+}
+
+void
+string_set_refund(uint64_t bytes)
+{
+	total_bytes -= bytes;
+}
+
 static bool
 charge(StringSet *set, uint64_t bytes)
 {
-	if (atomic_fetch_add(&total_bytes, bytes) + bytes > limit_bytes)
-	{
-		total_bytes -= bytes;
+	if (!string_set_borrow(bytes))
 		return false;
-	}
 	set->bytes += bytes;
 	return true;
 }

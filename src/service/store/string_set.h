@@ -20,6 +20,10 @@ typedef struct StringTable
 /* Sets the host memory for all sets together.  Returns it, lowered if it is too large. */
 extern uint64_t string_set_limit(uint64_t bytes);
 
+/* Counts that much memory towards the limit, unless it would pass it. */
+extern bool string_set_borrow(uint64_t bytes);
+extern void string_set_refund(uint64_t bytes);
+
 extern StringSet *string_set_create(void);
 extern void string_set_free(StringSet *set);
 extern uint64_t string_set_bytes(const StringSet *set);
