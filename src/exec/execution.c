@@ -80,7 +80,8 @@ fetch_rows(Execution *execution, int list, uint64 nrows)
 		result_coded_outputs(spec, list != NO_LIST ? lists[list].outputs : spec->outputs);
 	ProtoCodedCell *coded = palloc(list_length(outputs) * sizeof(ProtoCodedCell));
 	Client *client = execution->host.client;
-	ProtoFetch fetch = {.stage = list != NO_LIST ? lists[list].stage : 0};
+	ProtoFetch fetch = {.stage = list != NO_LIST ? lists[list].stage : 0,
+						.shares_strings = list == NO_LIST};
 	ProtoStatus status = PROTO_OK;
 	ListCell *cell;
 

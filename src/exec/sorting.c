@@ -15,9 +15,6 @@
 /* To return so many needless rows takes about as long as to rank one more key. */
 #define FEW_SPARE_ROWS 500
 
-/* Without a limit, PostgreSQL sorts so many rows in the time that the device takes to start. */
-#define FEW_ROWS 3000
-
 bool
 sorting_find_limit(const Evaluator *evaluator, const SortSpec *sort, RowLimit *limit)
 {
@@ -56,7 +53,7 @@ call_sort(Client *client, const ProtoSort *request, ProtoSorted *total)
 static bool
 are_few(uint64 rows, uint64 wanted)
 {
-	return wanted == SORTING_ALL_ROWS ? rows <= FEW_ROWS
+	return wanted == SORTING_ALL_ROWS ? rows <= SPEC_FEW_SORTED_ROWS
 									  : rows - Min(wanted, rows) <= FEW_SPARE_ROWS;
 }
 

@@ -164,6 +164,9 @@ typedef struct SortKeySpec
 	bool may_tie; /* two entries may compare equal */
 } SortKeySpec;
 
+/* Without a limit, PostgreSQL sorts so many rows in the time that the device takes to start. */
+#define SPEC_FEW_SORTED_ROWS 3000
+
 /* An IrSort, whose members are explained there. */
 typedef struct SortSpec
 {

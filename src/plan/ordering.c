@@ -509,7 +509,7 @@ ordering_find(const Pipeline *top, bool is_rival_sorted)
 		 !make_insurance(&ordering, top, keys_cost)))
 		return NULL;
 	if (agg != NULL && !has_limit && !settings.force &&
-		estimate_likely_rows(top) < LEAST_SORTED_GROUPS)
+		estimate_likely_rows(top) <= SPEC_FEW_SORTED_ROWS)
 	{
 		if (ordering.cut.limit != NIL || ordering.cut.rows_per_run > 0)
 			return decline(top, refusal_no_gain(FEW_GROUPS));

@@ -375,6 +375,7 @@ typedef struct ProtoFetch
 	uint32_t stage;
 	uint32_t ncoded;
 	uint64_t first_row;
+	uint64_t shares_strings; /* if not, each cell has its own, in the order of the rows and cells */
 } ProtoFetch;
 
 /* In the fetched rows, the cell's code is replaced by its string's offset in the reply. */

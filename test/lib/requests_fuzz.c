@@ -176,7 +176,7 @@ add_request(Buffer *message, ProtoRequest type, uint64_t token)
 		add_window(message, stage);
 	else if (type == PROTO_SINK_FETCH)
 	{
-		*message_add_one(message, ProtoFetch) = (ProtoFetch){stage, below(2), 0};
+		*message_add_one(message, ProtoFetch) = (ProtoFetch){stage, below(2), 0, below(2)};
 		*message_add_one(message, ProtoCodedCell) = (ProtoCodedCell){below(4), below(2)};
 	}
 	else

@@ -9,20 +9,64 @@
 /* A fetch stops at the row that takes its strings past this. */
 #define FETCH_STRING_BYTES ((size_t) 1 << 20)
 
-/* Replaces a row's codes by the offsets of their strings from "start".  Code 0, a null, stays. */
-static bool
-decode_row(const Query *query, gj_u32 *row, const ProtoCodedCell *coded, uint32_t ncoded,
-		   Buffer *reply, size_t start)
+/* Rows may share a string that has been sent, as far as a table of this size remembers it. */
+#define SENT_SLOTS 1024
+
+typedef struct Sent
 {
-	for (uint32_t i = 0; i < ncoded; i++)
+	uint32_t dictionary;
+	uint32_t code; /* 0 if the slot is empty */
+	uint32_t offset;
+} Sent;
+
+typedef struct Decoder
+{
+	const Query *query;
+	const ProtoCodedCell *coded;
+	uint32_t ncoded;
+	bool shares;
+	Buffer *reply;
+	size_t start; /* of the strings in the reply */
+	Sent sent[SENT_SLOTS];
+} Decoder;
+
+/* Replaces a row's codes by the offsets of their strings.  Code 0, a null, stays. */
+static bool
+decode_row(Decoder *decoder, gj_u32 *row)
+{
+	for (uint32_t i = 0; i < decoder->ncoded; i++)
 	{
-		gj_u32 code = row[coded[i].cell];
+		ProtoCodedCell coded = decoder->coded[i];
+		gj_u32 code = row[coded.cell];
+		Sent *sent = &decoder->sent[(code + coded.dictionary * (SENT_SLOTS / 5)) % SENT_SLOTS];
 
 		if (code == 0)
 			continue;
-		row[coded[i].cell] = (gj_u32) (reply->length - start);
-		if (dictionary_read(query->dictionaries[coded[i].dictionary], code, 1, reply) != 1)
-			return base_fail("a result has a code that its dictionary lacks");
+		if (!decoder->shares || sent->code != code || sent->dictionary != coded.dictionary)
+		{
+			*sent = (Sent){coded.dictionary, code, decoder->reply->length - decoder->start};
+			if (dictionary_read(decoder->query->dictionaries[coded.dictionary], code, 1,
+								decoder->reply) != 1)
+				return base_fail("a result has a code that its dictionary lacks");
+		}
+		row[coded.cell] = sent->offset;
+	}
+	return true;
+}
+
+/* Lowers *nrows if their strings are too many for one reply. */
+static bool
+decode_rows(Decoder *decoder, gj_u32 *cells, uint32_t width, uint64_t *nrows)
+{
+	for (uint64_t row = 0; decoder->ncoded > 0 && row < *nrows; row++, cells += width)
+	{
+		for (uint32_t i = 0; row % DICTIONARY_PREFETCH_CODES == 0 && i < decoder->ncoded; i++)
+			dictionary_prefetch(decoder->query->dictionaries[decoder->coded[i].dictionary],
+								cells + decoder->coded[i].cell, width, *nrows - row);
+		if (!decode_row(decoder, cells))
+			return false;
+		if (decoder->reply->length - decoder->start > FETCH_STRING_BYTES)
+			*nrows = row + 1;
 	}
 	return true;
 }
@@ -52,14 +96,10 @@ fetch_rows(const Query *query, Bytes request, Buffer *reply)
 
 	message_add_one(reply, ProtoFetched);
 	start = reply->length;
-	for (uint64_t row = 0; fetch->ncoded > 0 && row < nrows; row++)
-	{
-		if (!decode_row(query, (gj_u32 *) (staging + row_buffer_bytes(rows, row)), coded,
-						fetch->ncoded, reply, start))
-			return PROTO_TROUBLE;
-		if (reply->length - start > FETCH_STRING_BYTES)
-			nrows = row + 1;
-	}
+	if (!decode_rows(
+			&(Decoder){query, coded, fetch->ncoded, fetch->shares_strings, reply, start, {{0}}},
+			(gj_u32 *) staging, rows->width, &nrows))
+		return PROTO_TROUBLE;
 	((ProtoFetched *) (reply->data + start))[-1].nrows = nrows;
 	return PROTO_OK;
 }

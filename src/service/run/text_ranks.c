@@ -88,8 +88,14 @@ text_ranks_list(TextRanks *ranks, const RowBuffer *rows, const ProtoCodes *reque
 	message_add_one(reply, ProtoCodeList);
 	for (uint32_t i = request->first; i < list.total && reply->length - start < REPLY_BYTES;
 		 i++, list.count++)
-		if (dictionary_read(dictionary, buffer_items(&ranks->codes, gj_u32)[i], 1, reply) != 1)
+	{
+		const gj_u32 *code = buffer_items(&ranks->codes, gj_u32) + i;
+
+		if (list.count % DICTIONARY_PREFETCH_CODES == 0)
+			dictionary_prefetch(dictionary, code, 1, list.total - i);
+		if (dictionary_read(dictionary, *code, 1, reply) != 1)
 			return message_malformed();
+	}
 	if (list.count > 0)
 		memcpy(message_add(reply, list.count * sizeof(gj_u32)),
 			   buffer_items(&ranks->codes, gj_u32) + request->first, list.count * sizeof(gj_u32));

@@ -222,6 +222,17 @@ dictionary_read(Dictionary *dictionary, uint32_t first, size_t bytes, Buffer *me
 }
 
 void
+dictionary_prefetch(Dictionary *dictionary, const uint32_t *codes, size_t stride, size_t count)
+{
+	StringTable table = string_set_lock(dictionary->set);
+
+	for (size_t i = 0; i < MIN(count, DICTIONARY_PREFETCH_CODES); i++)
+		if (codes[i * stride] - 1 < string_table_count(table))
+			__builtin_prefetch(string_table_find(table, codes[i * stride]));
+	string_set_unlock(dictionary->set);
+}
+
+void
 dictionary_release_mirror(Mirror *mirror)
 {
 	bool unused;

@@ -50,6 +50,13 @@ extern uint32_t dictionary_count(Dictionary *dictionary);
 extern uint32_t dictionary_read(Dictionary *dictionary, uint32_t first, size_t bytes,
 								Buffer *message);
 
+/* Codes that are about to be read one by one are best announced, so many at a time. */
+#define DICTIONARY_PREFETCH_CODES 64
+
+/* Starts to bring their strings into the processor's cache.  "stride" counts codes. */
+extern void dictionary_prefetch(Dictionary *dictionary, const uint32_t *codes, size_t stride,
+								size_t count);
+
 /* A dictionary's copy on the device, for gj_text().  A larger one replaces it when it is full. */
 typedef struct Mirror
 {

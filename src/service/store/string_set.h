@@ -41,11 +41,18 @@ string_table_count(StringTable table)
 	return (uint32_t) (table.offsets.length / sizeof(uint32_t));
 }
 
+/* Returns the place of a string's length, which its bytes follow. */
+static inline const uint64_t *
+string_table_find(StringTable table, uint32_t code)
+{
+	return (const uint64_t *) table.strings.data +
+		   ((const uint32_t *) table.offsets.data)[code - 1];
+}
+
 static inline Bytes
 string_table_get(StringTable table, uint32_t code)
 {
-	const uint64_t *length =
-		(const uint64_t *) table.strings.data + ((const uint32_t *) table.offsets.data)[code - 1];
+	const uint64_t *length = string_table_find(table, code);
 
 	return (Bytes){(const char *) (length + 1), *length};
 }
