@@ -26,6 +26,26 @@ my %queries = (
 	'finer groups' => 'SELECT left(md5(token::text), 2), avg(amount) FROM sale GROUP BY 1');
 is($db->measure($queries{$_})->{verdict}, 'same', "$_ outgrow the estimate") for sort keys %queries;
 
+# One kernel serves both arms, whose groups outgrow their estimates by different factors. Each
+# fresh start builds the join's table again, which shows as one more run of a kernel.
+$db->query(q{
+	CREATE TABLE spread AS SELECT i % 10 k FROM generate_series(1, 40000) i;
+	CREATE TABLE wider AS SELECT i % 50 k FROM generate_series(1, 160000) i;
+	CREATE TABLE parity AS SELECT generate_series(0, 1) odd;
+	ANALYZE spread, wider, parity;
+	UPDATE spread SET k = (ctid::text::point)[0] * 100 + (ctid::text::point)[1];
+	UPDATE wider SET k = (ctid::text::point)[0] * 300 + (ctid::text::point)[1]});
+my $arms = sprintf 'SELECT max(n) FROM (%s UNION ALL %s) u',
+  map { "SELECT count(*) n FROM $_ JOIN parity ON odd = k % 2 GROUP BY k" } qw(wider spread);
+my @launches = map {
+	my $launched = 'SELECT coalesce(sum(runs + interpreted_runs), 0) FROM gpujoin_kernels';
+	my $before = $db->query($launched);
+	is($db->measure($_)->{verdict}, 'same', 'groups of two arms');
+	$db->query($launched) - $before;
+} ($arms) x 2;
+cmp_ok($launches[0], '>', $launches[1], 'the first run starts again');
+is($launches[1], 8, 'and the next runs only the four stages of each arm');
+
 $cluster->limit_memory(4096);
 for my $name (sort keys %queries)
 {

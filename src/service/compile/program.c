@@ -43,6 +43,9 @@
  */
 #define COMPILER_STACK_BYTES ((size_t) 64 << 20)
 
+/* Many queries may share a kernel, each with groups of its own. */
+#define REMEMBERED_GROUPS 16
+
 struct Program
 {
 	TAILQ_ENTRY(Program) link;
@@ -59,7 +62,7 @@ struct Program
 	CompileJob job;
 	atomic_bool compiled; /* and not yet counted by a query */
 	uint64_t compile_ns;
-	GroupCounts groups;
+	GroupCounts groups[REMEMBERED_GROUPS]; /* the latest first */
 	uint64_t slice_inputs;
 	uint64_t slice_rows;
 	Tunings tunings;
@@ -453,20 +456,39 @@ program_list(Buffer *reply)
 void
 program_remember_groups(Program *program, GroupCounts groups)
 {
+	GroupCounts *known = program->groups;
+	int replaced = 0;
+
 	pthread_mutex_lock(&lock);
-	program->groups = groups;
+	while (replaced < REMEMBERED_GROUPS - 1 &&
+		   (known[replaced].stage != groups.stage || known[replaced].estimate != groups.estimate))
+		replaced++;
+	memmove(known + 1, known, replaced * sizeof(GroupCounts));
+	known[0] = groups;
 	pthread_mutex_unlock(&lock);
 }
 
 GroupCounts
-program_recall_groups(Program *program)
+program_recall_groups(Program *program, uint32_t stage, uint64_t estimate)
 {
-	GroupCounts groups;
+	GroupCounts nearest = {0};
+	double least_factor = 2;
 
 	pthread_mutex_lock(&lock);
-	groups = program->groups;
+	for (int i = 0; i < REMEMBERED_GROUPS && program->groups[i].estimate > 0; i++)
+	{
+		const GroupCounts *known = &program->groups[i];
+		double factor =
+			(double) MAX(known->estimate, estimate) / (double) MIN(known->estimate, estimate);
+
+		if (known->stage == stage && factor < least_factor)
+		{
+			nearest = *known;
+			least_factor = factor;
+		}
+	}
 	pthread_mutex_unlock(&lock);
-	return groups;
+	return nearest;
 }
 
 uint64_t

@@ -73,16 +73,20 @@ extern void program_note_run(Program *program, const Trial *trial, uint64_t work
 /* Adds a ProtoKernel for each generated program. */
 extern void program_list(Buffer *reply);
 
-/* How many groups and distinct values a kernel's last run found, and the estimate that it had. */
+/* How many groups and distinct values a kernel's run found, and the estimate that it had. */
 typedef struct GroupCounts
 {
+	uint32_t stage; /* its number in its query, which may use one kernel for several */
 	uint64_t estimate;
 	uint64_t groups;
 	uint64_t values;
 } GroupCounts;
 
 extern void program_remember_groups(Program *program, GroupCounts groups);
-extern GroupCounts program_recall_groups(Program *program);
+
+/* Returns those of the recent run whose estimate is nearest, if within a factor of 2; else zeros.
+ */
+extern GroupCounts program_recall_groups(Program *program, uint32_t stage, uint64_t estimate);
 
 /* The rows for one launch that were found right for such inputs (see slice.h), or 0. */
 extern uint64_t program_recall_slice(Program *program, uint64_t inputs);

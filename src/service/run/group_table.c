@@ -3,8 +3,9 @@
  *	  The hash tables of a sink's groups and of its DISTINCT aggregates' values.
  *
  * A table cannot grow: when it is full, the backend starts the stage afresh with a
- * larger one.  Estimates of groups are often far off, so a kernel's next run with
- * the same estimate is sized by what this run found.
+ * larger one.  Estimates of groups are often far off, so a kernel's later runs with
+ * the same estimate are sized by what this run found.  Another constant mostly changes the
+ * estimate a little, and then the larger of the two counts.
  */
 #include "service/run/group_table.h"
 
@@ -37,15 +38,17 @@ ProtoStatus
 group_table_open(GroupTable *table, const ProtoStage *spec, Program *program,
 				 const ProtoSinkOpen *request, const GroupTable *previous)
 {
-	GroupCounts expected = program_recall_groups(program);
+	uint64_t estimate = request->expected_rows + request->expected_values + 1;
+	GroupCounts expected = program_recall_groups(program, request->stage, estimate);
 	ProtoStatus status;
 
-	*table = (GroupTable){.nkeys = spec->nkeys,
-						  .program = program,
-						  .estimate = request->expected_rows + request->expected_values + 1};
-	if (expected.estimate != table->estimate)
-		expected = (GroupCounts){.groups = MIN(request->expected_rows, MAX_FIRST_ENTRIES),
-								 .values = MIN(request->expected_values, MAX_FIRST_ENTRIES)};
+	*table = (GroupTable){
+		.nkeys = spec->nkeys, .program = program, .stage = request->stage, .estimate = estimate};
+	if (expected.estimate != estimate)
+	{
+		expected.groups = MAX(expected.groups, MIN(request->expected_rows, MAX_FIRST_ENTRIES));
+		expected.values = MAX(expected.values, MIN(request->expected_values, MAX_FIRST_ENTRIES));
+	}
 	status = open_table(&table->groups, request->grow ? &previous->groups : NULL,
 						spec->nkeys == 0 ? 0 : MAX(expected.groups, MIN_ENTRIES),
 						spec->width * sizeof(gj_u32));
@@ -94,8 +97,8 @@ group_table_collect(GroupTable *table, uint64_t *slot, RowBuffer *rows, Workspac
 	}
 	table->groups.entries += rows->count;
 	if (*slot == table->groups.slots)
-		program_remember_groups(
-			table->program,
-			(GroupCounts){table->estimate, table->groups.entries, table->distinct.entries});
+		program_remember_groups(table->program,
+								(GroupCounts){table->stage, table->estimate, table->groups.entries,
+											  table->distinct.entries});
 	return true;
 }

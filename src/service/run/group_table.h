@@ -21,7 +21,8 @@ typedef struct GroupTable
 	HashTable groups;
 	HashTable distinct; /* the values that DISTINCT aggregates have seen */
 	uint32_t nkeys;
-	Program *program;  /* remembers the sizes that were found, for the next query */
+	Program *program; /* remembers the sizes that were found, for the next query */
+	uint32_t stage;
 	uint64_t estimate; /* the backend's, of the entries of both tables */
 } GroupTable;
 
