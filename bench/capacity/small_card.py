@@ -24,6 +24,7 @@ class Copies:
     """What one run brought from the host tier."""
 
     megabytes: float
+    in_place_mb: float  # of the columns that kernels read there
     ms: float  # waiting for copies, and in the kernels that they overlap
     passes: int  # of the node with the most
 
@@ -32,6 +33,7 @@ class Copies:
         plan = explain(session, sql)["Plan"]
         return Copies(
             sum(values(plan, "Copied From Host")) / 1024,
+            sum(values(plan, "Read In Host")) / 1024,
             sum(values(plan, "Copy Time") + values(plan, "Kernel Time")),
             round(max(values(plan, "Passes"), default=0)),
         )
@@ -52,6 +54,7 @@ class Measured:
             "device": "yes" if run.counters["pipelines"] else "no",
             "passes": copies.passes,
             "MB copied": round(copies.megabytes),
+            "MB in place": round(copies.in_place_mb),
             "% from heap": streamed_percent(run),
             "gpujoin": run.ms,
         }

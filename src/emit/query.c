@@ -285,6 +285,9 @@ describe_stage(const IrStage *stage)
 		.sink_stage = ((const IrStage *) linitial(stage->result->writers))->number,
 	};
 
+	for (int i = 0; i <= GJ_MAX_JOINS; i++)
+		layout.late_columns[i] = stage->parameters.late_columns[i];
+
 	/* Only a graph with a refusal has more tables, and that is never run. */
 	for (; (int) layout.njoins < Min(list_length(tables), GJ_MAX_JOINS); layout.njoins++)
 		layout.joins[layout.njoins] = describe_join(list_nth(tables, (int) layout.njoins));

@@ -130,6 +130,7 @@ count_run(Execution *execution, int stage, const ProtoRan *ran)
 	statistics->rows[stage].extents_read += ran->reads.extents_read;
 	statistics->rows[stage].extents_skipped += ran->reads.extents_skipped;
 	statistics->rows[stage].copied_bytes += ran->reads.copied_bytes;
+	statistics->rows[stage].in_place_bytes += ran->reads.in_place_bytes;
 	statistics->rows[stage].shared_tables += ran->was_shared;
 	statistics->tiers |= ran->tiers;
 	if (ran->launched.threads_per_block > 0 && ran->kernel_ns > statistics->longest_ns)

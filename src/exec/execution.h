@@ -22,6 +22,7 @@ typedef struct StageRows
 	uint64 extents_read;
 	uint64 extents_skipped;
 	uint64 copied_bytes; /* from the host tier */
+	uint64 in_place_bytes;
 } StageRows;
 
 /* For EXPLAIN ANALYZE, summed over the node's runs. */

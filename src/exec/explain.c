@@ -127,6 +127,8 @@ explain_scan(const GpuState *state, ExplainState *es)
 	}
 	if (rows->copied_bytes > 0 || es->format != EXPLAIN_FORMAT_TEXT)
 		ExplainPropertyUInteger("Copied From Host", "kB", (rows->copied_bytes + 1023) / 1024, es);
+	if (rows->in_place_bytes > 0 || es->format != EXPLAIN_FORMAT_TEXT)
+		ExplainPropertyUInteger("Read In Host", "kB", (rows->in_place_bytes + 1023) / 1024, es);
 }
 
 static void

@@ -306,7 +306,7 @@ finish_stage(StageGraph *graph, IrStage *stage)
 
 	number_tables(stage);
 	number_all(&numbering, stage->filter);
-	parameters->filter_columns = list_length(parameters->columns);
+	parameters->late_columns[0] = parameters->filter_columns = list_length(parameters->columns);
 	foreach(cell, stage->probes)
 	{
 		const IrJoin *join = lfirst(cell);
@@ -316,6 +316,8 @@ finish_stage(StageGraph *graph, IrStage *stage)
 			parameters->early_columns = list_length(parameters->columns);
 		number_all(&numbering, join->match);
 		number_all(&numbering, join->filter);
+		if (join->number < GJ_MAX_JOINS)
+			parameters->late_columns[join->number + 1] = list_length(parameters->columns);
 	}
 	find_key_columns(stage);
 	plain_fields = number_sink(&numbering, stage);

@@ -175,8 +175,9 @@ typedef struct IrParameters
 {
 	List *columns; /* ColumnSpec, one for each word, in the order of their first use */
 	int filter_columns;
-	int early_columns; /* these two are explained in cuda/scan.cuh */
-	List *arguments;   /* the IrExpr that first uses each */
+	int early_columns;					/* these two are explained in cuda/scan.cuh */
+	int late_columns[GJ_MAX_JOINS + 1]; /* as in ProtoStage */
+	List *arguments;					/* the IrExpr that first uses each */
 	int argument_words;
 } IrParameters;
 

@@ -279,6 +279,9 @@ typedef struct ProtoStage
 	uint32_t has_bytecode;
 	uint32_t may_share; /* its sink is a join table, and its source one scan of one table */
 	ProtoJoin joins[GJ_MAX_JOINS];
+
+	/* The columns from such a number on are read only for rows that count in ProtoRan.rows. */
+	uint32_t late_columns[GJ_MAX_JOINS + 1];
 } ProtoStage;
 
 typedef struct ProtoQueryReport
@@ -449,8 +452,9 @@ typedef struct ProtoReads
 {
 	uint64_t extents_read;
 	uint64_t extents_skipped;
-	uint64_t copied_bytes; /* from the host tier */
-	uint64_t copy_ns;	   /* spent waiting for those, which is not kernel time */
+	uint64_t copied_bytes;	 /* from the host tier */
+	uint64_t copy_ns;		 /* spent waiting for those, which is not kernel time */
+	uint64_t in_place_bytes; /* of the columns there that were read without a copy */
 } ProtoReads;
 
 /* How a kernel was launched. */

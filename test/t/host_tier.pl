@@ -38,6 +38,21 @@ is($db->call('compare', 'GpuScan', 'SELECT count(*) FROM (SELECT a FROM big WHER
 cmp_ok(copied($_), '<', 3 * 1024, 'skipped extents are not copied')
   for "$scan WHERE n > 899000", "$scan JOIN keys ON k = n";
 
+# Only the filter's or the join's column is copied if few rows get further, and all once many do.
+for ([ always => 'WHERE n % 5000 = 7' ], [ never => 'JOIN keys ON k = n * 100 % 899993 AND k % 50 = 0' ])
+{
+	my ($jit, $rows) = @$_;
+	my $query = "SELECT sum(a), min(b), max(c) FROM big $rows";
+	$db->query("SET gpujoin.jit = $jit");
+	like($db->call('pages', $query), qr/^same: /, "sparse rows, with jit = $jit");
+	cmp_ok(copied($query), '<', 3 * 1024, 'are not copied');
+	cmp_ok($db->call('explained', 'Read In Host', $query), '>', 12 * 1024, 'but read in place');
+}
+$db->query('RESET gpujoin.jit');
+my $late = "$scan WHERE n % 5000 = 7 OR n > 100000";
+is($db->call('pages', $late), $all_resident, 'rows that are sparse only at first');
+cmp_ok(copied($late), '>', 8 * 1024, 'are copied later');
+
 for my $query ('SELECT count(*), sum(x.b) FROM big x JOIN big y ON x.a = y.c',
 	'SELECT count(*), max(s) FROM (SELECT a, sum(n) s FROM big GROUP BY 1) g')
 {

@@ -33,6 +33,7 @@ typedef struct DeviceInfo
 	uint32_t load_width;		   /* the one that suits most kernels */
 	uint64_t launch_work;	/* the rows or pairs of rows that an untimed launch may be given */
 	bool drives_display;	/* and so ends the context of a kernel that runs for seconds */
+	bool reads_pinned;		/* its kernels can read pinned host memory, at the host's addresses */
 	ProtoFindings findings; /* set even if the device could not be opened */
 } DeviceInfo;
 

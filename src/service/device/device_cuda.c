@@ -217,6 +217,8 @@ open_card(const DeviceOptions *options, DeviceInfo *info, char *found)
 			 capability / 10.0);
 	info->multiprocessors = (uint32_t) attribute(card, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 	info->drives_display = attribute(card, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0;
+	info->reads_pinned =
+		attribute(card, CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM) != 0;
 	info->tile_rows_per_thread = 32;
 	info->load_width = 16;
 	info->launch_work = (uint64_t) info->multiprocessors << 26;

@@ -146,6 +146,7 @@ host_open(const DeviceOptions *options, DeviceInfo *info)
 	snprintf(info->compiler, sizeof(info->compiler), "%s %s", compiler, checker);
 	info->multiprocessors = host.cores;
 	info->memory_limit = options->memory_limit > 0 ? options->memory_limit : host.memory / 4;
+	info->reads_pinned = true;
 	info->tile_rows_per_thread = 8192;
 	info->load_width = 4;
 	info->launch_work = UINT64_C(1) << 33;

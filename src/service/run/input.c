@@ -11,28 +11,39 @@ input_start(Input *input, const ProtoRun *run, uint64_t end)
 	*input = (Input){.kind = run->kind, .arg = (uint32_t) run->arg, .end = end, .step = UINT64_MAX};
 }
 
-bool
-input_start_extents(Input *input, const ProtoRun *run, ExtentList extents, uint32_t ncolumns)
+/* Plans the waves from the current position on, and tells the device where the columns will be. */
+static bool
+lay_out(Input *input)
 {
-	Buffer *spans = &input->extents.spans;
-	Buffer columns = {0};
+	ExtentList *extents = &input->extents;
+	Buffer layout = {0};
 	size_t span_bytes;
 	bool ok;
 
+	/* A last span marks the end.  The columns go up behind the spans, in the same copy. */
+	buffer_append(&layout, extents->spans.data, extents->spans.length);
+	*buffer_push(&layout, GjSpan) = (GjSpan){.position = extents->nrows};
+	span_bytes = layout.length;
+	for (size_t i = 0; i < extent_list_count_columns(extents); i++)
+		*buffer_push(&layout, GjColumn) = extent_list_column(extents, i)->encoding;
+
+	waves_free(&input->waves);
+	ok = waves_plan(&input->waves,
+					&(WaveInput){extents, input->ncolumns, &input->sparsity, input->position},
+					(GjColumn *) (layout.data + span_bytes)) &&
+		 (extents->nrows == 0 || memory_upload(&input->layout, buffer_bytes(&layout)));
+	buffer_free(&layout);
+	return ok;
+}
+
+bool
+input_start_extents(Input *input, const ProtoRun *run, ExtentList extents, const ProtoStage *stage)
+{
 	input_start(input, run, extents.nrows);
 	input->extents = extents;
-	for (size_t i = 0; i < extent_list_count_columns(&extents); i++)
-		*buffer_push(&columns, GjColumn) = extent_list_column(&extents, i)->encoding;
-	ok = waves_plan(&input->waves, &extents, ncolumns, buffer_items(&columns, GjColumn));
-
-	/* A last span marks the end.  The columns go up behind the spans, in the same copy. */
-	*buffer_push(spans, GjSpan) = (GjSpan){.position = extents.nrows};
-	span_bytes = spans->length;
-	buffer_append(spans, columns.data, columns.length);
-	ok = ok && (extents.nrows == 0 || memory_upload(&input->layout, buffer_bytes(spans)));
-	buffer_free(&columns);
-	spans->length = span_bytes;
-	return ok;
+	input->ncolumns = stage->ncolumns;
+	input->sparsity = sparse_start(stage, &extents);
+	return lay_out(input);
 }
 
 bool
@@ -43,7 +54,34 @@ input_start_rows(Input *input, const ProtoRun *run, uint64_t nrows)
 	for (uint32_t span = 0; rows.nrows < nrows; span++)
 		extent_list_add_rows(&rows, span, 0,
 							 (uint32_t) MIN(nrows - rows.nrows, 1u << GJ_SERIES_BATCH_BITS), NULL);
-	return input_start_extents(input, run, rows, 0);
+	input_start(input, run, nrows);
+	input->extents = rows;
+	return lay_out(input);
+}
+
+/* Do the rows so far call for other waves than those that have been planned? */
+static bool
+is_outdated(Input *input)
+{
+	Sparsity planned = input->sparsity;
+	WaveInput before = {&input->extents, input->ncolumns, &planned, input->position};
+	WaveInput after = {&input->extents, input->ncolumns, &input->sparsity, input->position};
+
+	return sparse_review(&input->sparsity) &&
+		   (planned.is_sampling || waves_bytes_to_copy(&after) > waves_bytes_to_copy(&before));
+}
+
+bool
+input_await(Input *input, uint64_t *end, GjStage *params, ProtoReads *reads)
+{
+	if (waves_is_at_end_of_one(&input->waves, input->position) && is_outdated(input))
+	{
+		if (!lay_out(input))
+			return false;
+		input_bind(input, params);
+	}
+	*end = input->end;
+	return waves_await(&input->waves, input->position, end, reads);
 }
 
 void
@@ -52,7 +90,7 @@ input_bind(const Input *input, GjStage *params)
 	if (input->layout.address == NULL)
 		return;
 	params->spans = input->layout.address;
-	params->nspans = (gj_u32) buffer_count(&input->extents.spans, GjSpan) - 1;
+	params->nspans = (gj_u32) buffer_count(&input->extents.spans, GjSpan);
 	params->columns = (const GjColumn *) (params->spans + params->nspans + 1);
 }
 

@@ -20,6 +20,8 @@ typedef struct Input
 	uint64_t step;		/* the most positions whose output is expected to fit in the sink */
 	ExtentList extents; /* what the positions stand for, unless they are inner rows or slots */
 	Memory layout;		/* its GjSpans and then its GjColumns, on the device */
+	uint32_t ncolumns;	/* of each extent */
+	Sparsity sparsity;
 	Waves waves;
 } Input;
 
@@ -28,10 +30,16 @@ extern void input_start(Input *input, const ProtoRun *run, uint64_t end);
 
 /* Like input_start(), over rows of extents, which the input takes over. */
 extern bool input_start_extents(Input *input, const ProtoRun *run, ExtentList extents,
-								uint32_t ncolumns);
+								const ProtoStage *stage);
 
 /* Like input_start(), over rows that have no columns: a series, or the rows of a sink. */
 extern bool input_start_rows(Input *input, const ProtoRun *run, uint64_t nrows);
+
+/*
+ * Waits until a launch can start at the current position, and sets *end to how far it may go.
+ * Binds its parameters anew if need be.  Adds what it has brought from the host tier to "reads".
+ */
+extern bool input_await(Input *input, uint64_t *end, GjStage *params, ProtoReads *reads);
 
 /* Tells a launch where the rows are. */
 extern void input_bind(const Input *input, GjStage *params);

@@ -92,7 +92,7 @@ start_batches(Query *query, Stage *stage, const ProtoRun *run, const ProtoBound 
 
 	extent_list_skip(&extents, stage->spec.ncolumns, &bounds, reads);
 	buffer_free(&bounds);
-	return input_start_extents(&stage->input, run, extents, stage->spec.ncolumns);
+	return input_start_extents(&stage->input, run, extents, &stage->spec);
 }
 
 static bool
@@ -147,6 +147,7 @@ accept_launch(Stage *stage, const GjControl *report, uint64_t length, ProtoRan *
 	input->position += length;
 	if (2 * report->nrows < stage->sink->rows.capacity - stage->sink->rows.count)
 		input->step = MAX(input->step, 2 * length);
+	sparse_count(&input->sparsity, length, report);
 	sink_accept(stage->sink, report);
 
 	for (uint32_t i = 0; i <= stage->spec.nprobes; i++)
@@ -173,13 +174,13 @@ run_pipeline(Query *query, Stage *stage, const uint64_t *args, ProtoRan *ran)
 
 	while (status == PROTO_OK && input_has_more(input) && !(is_result && sink->rows.count > 0))
 	{
-		uint64_t end = input->end;
+		uint64_t end;
 		uint64_t length;
 
 		if (launch_is_outdated(query, stage, &launch) &&
 			!launch_prepare(query, stage, args, &launch))
 			return PROTO_TROUBLE;
-		if (!waves_await(&input->waves, input->position, &end, &ran->reads))
+		if (!input_await(input, &end, &launch.params, &ran->reads))
 			return PROTO_TROUBLE;
 		length = MIN(MIN(input->step, launch.slice.rows), end - input->position);
 		ran->launched = launch.launched;

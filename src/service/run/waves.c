@@ -4,10 +4,11 @@
  *
  * A wave is as many consecutive extents as one buffer has room for.  There are two buffers, each
  * with a lane for its copies, so the next wave arrives while a kernel reads this one.  Extents that
- * are on the device take no room, and go with the wave that they are in.
+ * are on the device take no room, and go with the wave that they are in.  So do the columns that
+ * kernels read in place (sparse.c).
  *
  * Every column's place in its buffer is fixed beforehand.  So the run's description goes to the
- * device once, and does not have to wait behind the large copies.
+ * device before the first wave, and does not have to wait behind the large copies.
  */
 #include "service/run/waves.h"
 
@@ -28,18 +29,71 @@ typedef struct Wave
 {
 	uint64_t end;	 /* its last position, plus 1 */
 	size_t end_copy; /* likewise */
+	uint64_t staying_bytes;
 } Wave;
 
-/* Of the extent whose columns start at "first". */
-static uint64_t
-host_bytes(const ExtentList *extents, size_t first, uint32_t ncolumns)
+/* An extent of the run, and the bytes of its columns in the host tier. */
+typedef struct Part
 {
-	uint64_t bytes = 0;
+	uint64_t position;
+	uint64_t nrows;
+	size_t first_column;
+	uint64_t copied_bytes;
+	uint64_t staying_bytes;
+} Part;
 
-	for (size_t i = first; i < first + ncolumns; i++)
-		if (extent_list_column(extents, i)->tier == TIER_HOST)
-			bytes += extent_list_column(extents, i)->memory.bytes;
-	return bytes;
+/* In bytes. */
+typedef struct Totals
+{
+	uint64_t copied;
+	uint64_t largest; /* that one extent has of those */
+	uint64_t staying;
+} Totals;
+
+static bool
+is_copied(const WaveInput *input, const Part *part, uint32_t number)
+{
+	const ExtentColumn *column = extent_list_column(input->extents, part->first_column + number);
+
+	return column->tier == TIER_HOST && !sparse_stays(input->sparsity, column, number, part->nrows);
+}
+
+static void
+add_bytes(const WaveInput *input, Part *part)
+{
+	for (uint32_t i = 0; i < input->ncolumns; i++)
+	{
+		const ExtentColumn *column = extent_list_column(input->extents, part->first_column + i);
+
+		if (column->tier == TIER_HOST)
+			*(is_copied(input, part, i) ? &part->copied_bytes : &part->staying_bytes) +=
+				column->memory.bytes;
+	}
+}
+
+/* Moves on to the next extent, whose spans start at *span.  False at the end. */
+static bool
+next_part(const WaveInput *input, size_t *span, Part *part)
+{
+	const GjSpan *spans = buffer_items(&input->extents->spans, GjSpan);
+	size_t nspans = buffer_count(&input->extents->spans, GjSpan);
+
+	while (*span < nspans && spans[*span].position < input->position)
+		++*span;
+	if (*span == nspans)
+		return false;
+	*part = (Part){.position = spans[*span].position, .first_column = spans[*span].columns};
+	while (*span < nspans && spans[*span].columns == part->first_column)
+		++*span;
+	part->nrows = (*span < nspans ? spans[*span].position : input->extents->nrows) - part->position;
+	add_bytes(input, part);
+	return true;
+}
+
+static uint64_t
+wave_bytes(uint64_t total)
+{
+	return MIN(MAX(total / WANTED_WAVES, MIN_WAVE_BYTES), MAX_WAVE_BYTES);
 }
 
 /* With little memory, one buffer must do, and may hold just one extent. */
@@ -47,11 +101,9 @@ static bool
 open_buffers(Waves *waves, uint64_t total, uint64_t largest)
 {
 	uint64_t available = memory_available();
-	uint64_t bytes = MIN(MAX(total / WANTED_WAVES, MIN_WAVE_BYTES), MAX_WAVE_BYTES);
-	bool overlaps;
+	uint64_t bytes = MAX(MIN(MIN(wave_bytes(total), total), available / BUFFER_PARTS), largest);
+	bool overlaps = bytes < total && WAVES_MAX_BUFFERS * bytes <= placement_copy_room(available);
 
-	bytes = MAX(MIN(MIN(bytes, total), available / BUFFER_PARTS), largest);
-	overlaps = bytes < total && WAVES_MAX_BUFFERS * bytes <= placement_copy_room(available);
 	for (; waves->nbuffers < (overlaps ? WAVES_MAX_BUFFERS : 1); waves->nbuffers++)
 	{
 		if (!memory_allocate(&waves->buffers[waves->nbuffers], bytes))
@@ -81,62 +133,85 @@ add_copy(Waves *waves, char *to, Memory from, bool starts_wave)
 }
 
 static void
-end_wave(Waves *waves, uint64_t end)
+end_wave(Waves *waves, uint64_t end, uint64_t staying_bytes)
 {
-	*buffer_push(&waves->waves, Wave) = (Wave){end, buffer_count(&waves->copies, DeviceCopy)};
+	*buffer_push(&waves->waves, Wave) =
+		(Wave){end, buffer_count(&waves->copies, DeviceCopy), staying_bytes};
 }
 
-static void
-divide(Waves *waves, const ExtentList *extents, uint32_t ncolumns, GjColumn *columns)
+/* Returns how much of the current wave's buffer is filled, with the extent. */
+static size_t
+add_copies(Waves *waves, const WaveInput *input, const Part *part, size_t filled, GjColumn *columns)
 {
-	const GjSpan *spans = buffer_items(&extents->spans, GjSpan);
-	size_t filled = 0;
+	char *buffer = waves->buffers[buffer_count(&waves->waves, Wave) % waves->nbuffers].address;
 
-	for (size_t i = 0; i < buffer_count(&extents->spans, GjSpan); i++)
+	for (uint32_t i = 0; i < input->ncolumns; i++)
 	{
-		size_t first = spans[i].columns;
-		char *buffer;
+		Memory memory = extent_list_column(input->extents, part->first_column + i)->memory;
 
-		if (i > 0 && first == spans[i - 1].columns)
+		if (!is_copied(input, part, i))
 			continue;
-		if (filled + host_bytes(extents, first, ncolumns) > waves->buffers[0].bytes)
-		{
-			end_wave(waves, spans[i].position);
-			filled = 0;
-		}
-		buffer = waves->buffers[buffer_count(&waves->waves, Wave) % waves->nbuffers].address;
-		for (size_t k = first; k < first + ncolumns; k++)
-		{
-			const ExtentColumn *column = extent_list_column(extents, k);
-
-			if (column->tier != TIER_HOST)
-				continue;
-			columns[k].cells = (const gj_u32 *) (buffer + filled);
-			add_copy(waves, buffer + filled, column->memory, filled == 0);
-			filled += column->memory.bytes;
-		}
+		columns[part->first_column + i].cells = (const gj_u32 *) (buffer + filled);
+		add_copy(waves, buffer + filled, memory, filled == 0);
+		filled += memory.bytes;
 	}
-	end_wave(waves, extents->nrows);
+	return filled;
+}
+
+/* What is read in place is limited too, since that choice is reviewed only between waves. */
+static void
+divide(Waves *waves, const WaveInput *input, uint64_t max_staying, GjColumn *columns)
+{
+	uint64_t staying = 0;
+	size_t filled = 0;
+	Part part;
+
+	for (size_t span = 0; next_part(input, &span, &part);)
+	{
+		if (part.position > input->position &&
+			(input->sparsity->is_sampling || staying >= max_staying ||
+			 filled + part.copied_bytes > waves->buffers[0].bytes))
+		{
+			end_wave(waves, part.position, staying);
+			staying = filled = 0;
+		}
+		staying += part.staying_bytes;
+		if (part.copied_bytes > 0)
+			filled = add_copies(waves, input, &part, filled, columns);
+	}
+	end_wave(waves, input->extents->nrows, staying);
+}
+
+static Totals
+measure(const WaveInput *input)
+{
+	Totals totals = {0};
+	Part part;
+
+	for (size_t span = 0; next_part(input, &span, &part);)
+	{
+		totals.copied += part.copied_bytes;
+		totals.largest = MAX(totals.largest, part.copied_bytes);
+		totals.staying += part.staying_bytes;
+	}
+	return totals;
+}
+
+uint64_t
+waves_bytes_to_copy(const WaveInput *input)
+{
+	return measure(input).copied;
 }
 
 bool
-waves_plan(Waves *waves, const ExtentList *extents, uint32_t ncolumns, GjColumn *columns)
+waves_plan(Waves *waves, const WaveInput *input, GjColumn *columns)
 {
-	uint64_t total = 0;
-	uint64_t largest = 0;
+	Totals totals = measure(input);
 
-	for (size_t first = 0; first < extent_list_count_columns(extents); first += ncolumns)
-	{
-		uint64_t bytes = host_bytes(extents, first, ncolumns);
-
-		total += bytes;
-		largest = MAX(largest, bytes);
-	}
-	if (total == 0)
-		return true;
-	if (!open_buffers(waves, total, largest))
+	if (totals.copied > 0 && !open_buffers(waves, totals.copied, totals.largest))
 		return false;
-	divide(waves, extents, ncolumns, columns);
+	if (totals.copied > 0 || input->sparsity->stage != NULL)
+		divide(waves, input, wave_bytes(totals.staying), columns);
 	return true;
 }
 
@@ -156,9 +231,8 @@ start_wave(Waves *waves, ProtoReads *reads)
 
 /* The buffer of the wave before is free by now, and takes the next that has not been started. */
 static bool
-await_next_wave(Waves *waves, ProtoReads *reads)
+await_wave(Waves *waves, size_t number, ProtoReads *reads)
 {
-	size_t number = waves->arrived++;
 	size_t ahead = MIN(number + waves->nbuffers, buffer_count(&waves->waves, Wave));
 
 	/* A lane may use the buffers only once the thread's own stream has come to their allocation. */
@@ -172,18 +246,27 @@ await_next_wave(Waves *waves, ProtoReads *reads)
 }
 
 bool
+waves_is_at_end_of_one(const Waves *waves, uint64_t position)
+{
+	return waves->arrived > 0 &&
+		   position == buffer_items(&waves->waves, Wave)[waves->arrived - 1].end;
+}
+
+bool
 waves_await(Waves *waves, uint64_t position, uint64_t *end, ProtoReads *reads)
 {
 	const Wave *all = buffer_items(&waves->waves, Wave);
 
-	if (waves->nbuffers == 0)
+	if (waves->waves.length == 0)
 		return true;
-	if (waves->arrived == 0 || position == all[waves->arrived - 1].end)
+	if (waves->arrived == 0 || waves_is_at_end_of_one(waves, position))
 	{
+		size_t number = waves->arrived++;
 		uint64_t start = base_clock_ns();
-		bool ok = await_next_wave(waves, reads);
+		bool ok = waves->nbuffers == 0 || await_wave(waves, number, reads);
 
 		reads->copy_ns += base_clock_ns() - start;
+		reads->in_place_bytes += all[number].staying_bytes;
 		if (!ok)
 			return false;
 	}

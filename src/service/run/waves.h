@@ -5,7 +5,7 @@
 #ifndef GPUJOIN_SERVICE_WAVES_H
 #define GPUJOIN_SERVICE_WAVES_H
 
-#include "service/store/extent_list.h"
+#include "service/run/sparse.h"
 
 #define WAVES_MAX_BUFFERS 2
 
@@ -21,12 +21,24 @@ typedef struct Waves
 	size_t arrived; /* and those that have been waited for */
 } Waves;
 
+/* What is to be read, from a position on that is the first of an extent. */
+typedef struct WaveInput
+{
+	const ExtentList *extents;
+	uint32_t ncolumns;
+	const Sparsity *sparsity;
+	uint64_t position;
+} WaveInput;
+
+extern uint64_t waves_bytes_to_copy(const WaveInput *input);
+
 /*
  * Divides the extents into waves.  "columns" has their columns as kernels take them, and gets the
  * address at which each will be.  False if the device has no room for a single extent.
  */
-extern bool waves_plan(Waves *waves, const ExtentList *extents, uint32_t ncolumns,
-					   GjColumn *columns);
+extern bool waves_plan(Waves *waves, const WaveInput *input, GjColumn *columns);
+
+extern bool waves_is_at_end_of_one(const Waves *waves, uint64_t position);
 
 /*
  * Waits until the columns at that position are on the device, and lowers *end to the first position

@@ -37,6 +37,7 @@ static uint64_t vacant_bytes;
 
 static _Atomic uint64_t mapped_bytes;
 static _Atomic uint64_t retry_ns; /* after a shortage, no chunk is made before this time */
+static _Atomic bool has_failed_to_pin;
 static uint64_t limit;
 
 void
@@ -130,7 +131,6 @@ next_chunk_bytes(void)
 static bool
 map_chunk(Chunk *chunk)
 {
-	static atomic_flag has_logged = ATOMIC_FLAG_INIT;
 	HostLimits host = host_limits();
 
 	if (host.available < chunk->mapped.bytes + host.memory / RESERVE_PARTS)
@@ -140,7 +140,7 @@ map_chunk(Chunk *chunk)
 	if (chunk->mapped.address == MAP_FAILED)
 		return false;
 	chunk->is_pinned = device->pin(chunk->mapped.address, chunk->mapped.bytes);
-	if (!chunk->is_pinned && !atomic_flag_test_and_set(&has_logged))
+	if (!chunk->is_pinned && !atomic_exchange(&has_failed_to_pin, true))
 		base_log("%s; the host tier will be slower", base_failure());
 	return true;
 }
@@ -201,6 +201,12 @@ host_memory_release(Memory *memory)
 	add_vacant(*memory);
 	pthread_mutex_unlock(&lock);
 	*memory = (Memory){0};
+}
+
+bool
+host_memory_is_pinned(void)
+{
+	return !has_failed_to_pin;
 }
 
 bool

@@ -13,6 +13,9 @@ extern void host_memory_set_limit(uint64_t bytes);
 extern bool host_memory_allocate(Memory *memory, size_t bytes);
 extern void host_memory_release(Memory *memory);
 
+/* Has all of it been pinned, so far? */
+extern bool host_memory_is_pinned(void);
+
 /* Could so much be allocated, but for fragmentation? */
 extern bool host_memory_has_room(size_t bytes);
 

@@ -1,0 +1,34 @@
+/*
+ * sparse.h
+ *	  Which columns in the host tier a run reads for so few rows that copying them would not pay.
+ */
+#ifndef GPUJOIN_SERVICE_SPARSE_H
+#define GPUJOIN_SERVICE_SPARSE_H
+
+#include "service/store/extent_list.h"
+
+/* All zeros for a run that copies every column.  The arrays are indexed as ProtoRan.rows is. */
+typedef struct Sparsity
+{
+	const ProtoStage *stage;
+	bool is_sampling;				 /* no row has been counted, and nothing is copied */
+	double shares[GJ_MAX_JOINS + 1]; /* of the scanned rows, that are expected to get so far */
+
+	/* Since the last review. */
+	uint64_t scanned;
+	uint64_t rows[GJ_MAX_JOINS + 1];
+} Sparsity;
+
+extern Sparsity sparse_start(const ProtoStage *stage, const ExtentList *extents);
+
+/* Is a column of the host tier read in place?  It is the stage's "number", in so many rows. */
+extern bool sparse_stays(const Sparsity *sparsity, const ExtentColumn *column, uint32_t number,
+						 uint64_t nrows);
+
+/* Takes the rows of a launch over so many positions. */
+extern void sparse_count(Sparsity *sparsity, uint64_t length, const GjControl *report);
+
+/* Raises the shares that the rows since the last review have far exceeded.  False if none. */
+extern bool sparse_review(Sparsity *sparsity);
+
+#endif
