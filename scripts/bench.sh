@@ -14,7 +14,8 @@
 #	TIMEOUT    seconds after which a measured query in PostgreSQL or gpujoin fails (none); in
 #	           those, PostgreSQL then counts with that time if DuckDB checks the answer. The cases
 #	           strengths (10), random (2), buckets (60) and new_shapes (120) always have a limit
-#	PG_TIMEOUT  in the SQL suites, another such limit for PostgreSQL alone (TIMEOUT)
+#	PG_TIMEOUT  in the SQL suites, a shorter limit for timing PostgreSQL, such as 0.25 (TIMEOUT).
+#	           It has until TIMEOUT to decide where gpujoin and DuckDB disagree
 #	INDEXES    0 leaves out the indexes on the foreign keys of the Star Schema Benchmark (1)
 #	WRITE_SECONDS  how long the steady writer of the suite "writes" runs (180)
 #	CASE_TIMEOUT   seconds after which a case of "writes" fails, not counting those, and

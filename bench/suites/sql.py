@@ -1,5 +1,6 @@
 """SQL as others write it, at default settings: the planner may keep a query on the CPU."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -58,7 +59,7 @@ def _measure(
     }
     is_checked = False
     if "postgres" in bench.options.peers:
-        limit_ms = 1000 * bench.options.postgres_timeout_s
+        limit_ms = math.ceil(1000 * bench.options.postgres_timeout_s)
         try:
             with session.setting("statement_timeout", limit_ms):
                 postgres = bench.best_disabled(session, sql, floats)
@@ -71,14 +72,14 @@ def _measure(
             row["PostgreSQL"] = float(limit_ms)
             table.notes.append(f"{name}: PostgreSQL timed out, and counts with the time limit.")
     if duckdb:
-        sql = suite.for_duckdb(sql)
-        floats = duckdb.float_columns(sql)  # it divides and averages decimals as floats
-        peer = best_of(runs, partial(duckdb.run, sql), floats)
+        translated = suite.for_duckdb(sql)
+        inexact = duckdb.float_columns(translated)  # it divides and averages decimals as floats
+        peer = best_of(runs, partial(duckdb.run, translated), inexact)
         try:
-            check_same(warm.unpadded(), peer.unpadded(), "DuckDB", floats)
+            check_same(warm.unpadded(), peer.unpadded(), "DuckDB", inexact)
         except BenchError as error:
             if not is_checked:
-                raise
+                check_same(warm, session.run_disabled(sql), "PostgreSQL", floats)
             table.notes.append(f"{name}: PostgreSQL agrees, and DuckDB does not ({error}).")
         row["DuckDB"] = peer.ms
     return row
