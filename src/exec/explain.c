@@ -199,7 +199,8 @@ explain_run(const GpuState *state, ExplainState *es)
 		if (statistics->launched.threads_per_block > 0)
 			explain_launch(&statistics->launched, es);
 		ExplainPropertyInteger("Passes", NULL, 1 + statistics->splits, es);
-		if (statistics->lookups.reused > 0 || es->format != EXPLAIN_FORMAT_TEXT)
+		if (statistics->lookups.computed + statistics->lookups.reused > 0 ||
+			es->format != EXPLAIN_FORMAT_TEXT)
 		{
 			ExplainPropertyUInteger("Look-ups Computed", NULL, statistics->lookups.computed, es);
 			ExplainPropertyUInteger("Look-ups Reused", NULL, statistics->lookups.reused, es);

@@ -34,7 +34,7 @@ typedef struct SpecArray
 #define SPEC_BACKEND (-1)
 
 /*
- * The dictionary of a table's column, or with relid 0 one that ends with the query.  The types
+ * The dictionary of a table's column, or with relid 0 one that the query fills.  The types
  * are part of its name, as a column can be retyped and the old entries must not be read as text.
  */
 typedef struct DictionarySpec

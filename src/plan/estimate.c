@@ -179,16 +179,31 @@ estimate_join(PlannerInfo *root, JoinCandidate *candidate)
 	notes->is_estimated = true;
 }
 
+/* An index on it is a sign that it tells rows apart. */
+static bool
+is_indexed(const RelOptInfo *table, Expr *operand)
+{
+	ListCell *index;
+	ListCell *key;
+
+	foreach(index, table->indexlist)
+		foreach(key, lfirst_node(IndexOptInfo, index)->indexprs)
+			if (equal(lower_strip_relabel(lfirst(key)), lower_strip_relabel(operand)))
+				return true;
+	return false;
+}
+
 static bool
 lacks_statistics(PlannerInfo *root, const RelOptInfo *table, Expr *operand)
 {
 	VariableStatData statistics;
 	bool lacks;
 
-	if (IsA(lower_strip_relabel(operand), Var) || !contain_var_clause((Node *) operand))
+	if (IsA(lower_strip_relabel(operand), Var) || !contain_var_clause((Node *) operand) ||
+		is_indexed(table, operand))
 		return false;
 	examine_variable(root, (Node *) operand, (int) table->relid, &statistics);
-	lacks = !HeapTupleIsValid(statistics.statsTuple) && !statistics.isunique;
+	lacks = !HeapTupleIsValid(statistics.statsTuple);
 	ReleaseVariableStats(statistics);
 	return lacks;
 }

@@ -42,6 +42,13 @@ SELECT compare('anywhere', 'SELECT sum(digits::int) FROM hit');
 -- Each pattern reads the same lower case.
 SELECT lookups(format('SELECT count(*) FROM hit WHERE url %s', test))
 FROM unnest(ARRAY[$$ILIKE 'shop%1'$$, $$ILIKE 'sHÖp/_2%'$$, $$NOT ILIKE 'SHOP\_%'$$]) test;
+SELECT lookups($$SELECT count(*) FROM hit WHERE url NOT ILIKE '%1' AND url NOT ILIKE '%2'$$);
+
+-- In a collation of a user's no table is kept, so each pattern gets a smaller one of its own.
+CREATE COLLATION own FROM "C";
+SELECT bool_or(line LIKE '%gj\_text(%') FROM unnest(ARRAY['"C"', 'own']) name,
+    explain_lines(format($$SELECT id FROM hit WHERE url ILIKE 'a%%' COLLATE %s$$, name), 'VERBOSE') line
+GROUP BY name ORDER BY name;
 SELECT compare_conditions('hit', $$upper(url) LIKE '%P/1%'$$, $$lower(url) = 'shop/300'$$, $$lower(url) ILIKE upper(url)$$,
     $$lower(url) IN ('shop_101', 'Shop/300')$$, $$left(upper(url), 5) = 'SHOP_'$$, $$url ILIKE NULL$$);
 SELECT compare('anywhere', $$SELECT count(*) FROM hit WHERE url ILIKE 'shop\'$$);

@@ -105,7 +105,7 @@ FROM unnest(ARRAY[$$upper(brand) LIKE '%AND 1%' AND part = 1$$, $$lower(brand ||
 DROP INDEX part_lower_idx;
 
 -- Keys with few values each may make many groups, or few. The device sorts them if they prove many.
-\set presorted 'SELECT brand, day, qty, count(*) FROM fact JOIN part USING (part) WHERE (qty + 0 < %s) IS NOT FALSE GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3'
+\set presorted 'SELECT a.brand, b.brand, qty, count(*) FROM fact JOIN part a ON a.part = id %% 991 JOIN part b ON b.part = id %% 997 WHERE (qty + 0 < %s) IS NOT FALSE GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3'
 SELECT compare('GpuAgg', q), node ->> 'Presort Key'
 FROM unnest(ARRAY[format(:'presorted', 50), format(:'presorted', 1)]) q, plan_nodes(q) WHERE node ? 'Presort Key';
 

@@ -116,6 +116,13 @@ like($db->attempt(q{SELECT gpujoin_prewarm('words', '{many}')}), qr/too many dis
 	'gpujoin.dictionary_memory limits dictionaries');
 is($db->query(q{SELECT column_name FROM gpujoin_resident}), 'few', 'and other text columns stay');
 
+# The values take over half of that memory, so there is no room for their lower case too.
+$db->query(q{
+	CREATE TABLE names AS SELECT 'Name ' || i AS name FROM generate_series(1, 12000) i;
+	VACUUM ANALYZE names});
+is($db->call('compare', 'GpuAgg', qq{SELECT count(*) FROM names WHERE name ILIKE 'name $_%'}), 'same 1 row',
+	'ILIKE needs no second dictionary') for 1, 2;
+
 # No number of passes splits a single key.
 $cluster->limit_memory(1024);
 my $one_key = 'SELECT count(*), sum(y.b) FROM big x JOIN newer y ON x.a = y.a * 0 + 1000000007';

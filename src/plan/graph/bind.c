@@ -45,6 +45,28 @@ with_own_dictionary(Builder *builder, IrExpr *value)
 	return ir_in_dictionary(value, add_private_dictionary(builder, value->type));
 }
 
+/* Likewise for text whose bytes are read.  Equal look-ups then share a dictionary, and so a table.
+ */
+static IrExpr *
+with_readable_dictionary(Builder *builder, IrExpr *value)
+{
+	ListCell *cell;
+
+	if (value->kind != IR_LOOKUP || value->dictionary != SPEC_COMMON_DICTIONARY)
+		return with_own_dictionary(builder, value);
+	foreach(cell, builder->read_lookups)
+	{
+		const IrExpr *known = lfirst(cell);
+
+		if (ir_operand(known, 0)->dictionary == ir_operand(value, 0)->dictionary &&
+			equal(known->argument.expr, value->argument.expr))
+			return ir_in_dictionary(value, known->dictionary);
+	}
+	value = with_own_dictionary(builder, value);
+	builder->read_lookups = lappend(builder->read_lookups, value);
+	return value;
+}
+
 static IrExpr *
 bind_placeholder(Step *step, const IrColumn *column)
 {
@@ -476,8 +498,11 @@ settle_dictionaries(Step *step, IrExpr *expr)
 				return ir_in_dictionary(expr, ir_operand(expr, 1)->dictionary);
 			break;
 		case IR_LOOKUP:
-		case IR_TEXT_BYTES:
 			expr->operands = list_make1(with_own_dictionary(step->builder, ir_operand(expr, 0)));
+			break;
+		case IR_TEXT_BYTES:
+			expr->operands =
+				list_make1(with_readable_dictionary(step->builder, ir_operand(expr, 0)));
 			break;
 		case IR_CALL:
 		case IR_DISTINCT:

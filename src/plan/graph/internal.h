@@ -15,7 +15,8 @@ typedef struct Builder
 	const GpuPath *path;
 	StageGraph *graph;
 	List *placements;
-	List *buffered; /* the Rows of each subquery that is streamed or stored */
+	List *buffered;		/* the Rows of each subquery that is streamed or stored */
+	List *read_lookups; /* IrExpr: look-ups of text whose bytes a kernel reads */
 } Builder;
 
 /*

@@ -75,7 +75,7 @@ find_recased(Lowering *lowering, Expr *text)
 	List *args;
 	Oid function = operations_called_by(text, &args);
 	Expr *column = function == F_LOWER_TEXT || function == F_UPPER_TEXT
-					   ? text_find_lookup_column(lowering, text)
+					   ? text_find_kept_lookup_column(lowering, text)
 					   : NULL;
 
 	return column != NULL && is_text(column) ? column : NULL;

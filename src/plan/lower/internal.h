@@ -62,7 +62,7 @@ extern double text_estimate_entries(PlannerInfo *root, Expr *text);
 extern void text_check_column(Lowering *lowering, Expr *column);
 extern bool text_fits(PlannerInfo *root, Expr *computed);
 extern double text_check_derived(Lowering *lowering, Expr *expr);
-extern Expr *text_find_lookup_column(Lowering *lowering, Expr *expr);
+extern Expr *text_find_kept_lookup_column(Lowering *lowering, Expr *expr);
 extern IrExpr *text_try_lookup(Lowering *lowering, Expr *expr);
 extern Expr *text_comparable(Lowering *lowering, const OpExpr *comparison, Expr *operand);
 

@@ -39,6 +39,9 @@
 #define DICTIONARY_SHARE 0.25
 #define DICTIONARY_ADVICE "Raise gpujoin.dictionary_memory."
 
+/* What the service spends on an entry besides its text, in a dictionary and a kept table. */
+#define ENTRY_HOST_BYTES 56
+
 /* Of a number, a time or a uuid as text. */
 #define PRINTED_BYTES 32
 
@@ -418,9 +421,10 @@ find_lasting_function(Lowering *lowering, Expr *expr)
 {
 	Deriving *deriving = palloc(sizeof(Deriving));
 
-	return derive_expr(deriving, (Expr *) insert_input((Node *) expr, lowering))
-			   ? &deriving->derivation
-			   : NULL;
+	if (!derive_expr(deriving, (Expr *) insert_input((Node *) expr, lowering)) ||
+		derivation_has_step(&deriving->derivation, DERIVE_SETTINGS))
+		return NULL;
+	return &deriving->derivation;
 }
 
 /* A subquery that runs on the device passes on codes of its tables' dictionaries. */
@@ -436,8 +440,8 @@ comes_from_guarded_subquery(PlannerInfo *root, Expr *column)
 }
 
 /* Returns the column over whose dictionary the expression can be a look-up table, or NULL. */
-Expr *
-text_find_lookup_column(Lowering *lowering, Expr *expr)
+static Expr *
+find_lookup_column(Lowering *lowering, Expr *expr)
 {
 	LookupSearch search = {lowering, lowering->root->qual_security_level > 0, NULL};
 	Expr *bare = lower_strip_relabel(IsA(expr, NullTest) ? ((NullTest *) expr)->arg : expr);
@@ -451,10 +455,26 @@ text_find_lookup_column(Lowering *lowering, Expr *expr)
 	return search.column;
 }
 
+/* Likewise for a table of text that the service can keep, and has ample room for. */
+Expr *
+text_find_kept_lookup_column(Lowering *lowering, Expr *expr)
+{
+	Expr *column = find_lookup_column(lowering, expr);
+	SubqueryColumn total = {0};
+
+	if (column == NULL || find_lasting_function(lowering, expr) == NULL)
+		return NULL;
+	lower_estimate_text(lowering->root, column, &total);
+	return 2 * (total.bytes + total.entries * ENTRY_HOST_BYTES) <=
+				   DICTIONARY_SHARE * (double) notes_device().dictionary_limit
+			   ? column
+			   : NULL;
+}
+
 IrExpr *
 text_try_lookup(Lowering *lowering, Expr *expr)
 {
-	Expr *column = text_find_lookup_column(lowering, expr);
+	Expr *column = find_lookup_column(lowering, expr);
 	IrExpr *lookup;
 
 	if (column == NULL)

@@ -84,8 +84,7 @@ typedef struct GroupCounts
 
 extern void program_remember_groups(Program *program, GroupCounts groups);
 
-/* Returns those of the recent run whose estimate is nearest, if within a factor of 2; else zeros.
- */
+/* Returns those of a recent run with the nearest estimate, within a factor of 2; or zeros. */
 extern GroupCounts program_recall_groups(Program *program, uint32_t stage, uint64_t estimate);
 
 /* The rows for one launch that were found right for such inputs (see slice.h), or 0. */

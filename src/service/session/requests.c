@@ -421,6 +421,8 @@ static ProtoStatus
 evict(Session *session, const void *relation, Bytes request, Buffer *reply)
 {
 	*message_add_one(reply, uint64_t) = resident_evict(*(const ProtoRelation *) relation);
+
+	/* Of the look-up tables, only those go whose dictionaries have. */
 	while (shared_table_evict(0) || kept_lookup_evict(UINT64_MAX))
 		continue;
 	device->trim();

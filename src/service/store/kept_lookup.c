@@ -7,7 +7,7 @@
  * as the dictionary lasts, and a later query computes only the entries that it lacks.
  *
  * A table does not keep that dictionary alive, but does keep the one of its results.  It counts
- * towards the dictionaries' memory, and gives way when one of them needs room.
+ * towards the dictionaries' memory, and without users gives way to whatever needs room.
  */
 #include "service/store/kept_lookup.h"
 
@@ -37,7 +37,7 @@ struct KeptLookup
 	Buffer entries;
 };
 
-/* Is taken before the dictionaries' own locks. */
+/* Is taken after a table's lock, and before the dictionaries' own. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Those without users are in the order of their last use. */
@@ -129,8 +129,16 @@ kept_lookup_unlock(KeptLookup *lookup)
 	pthread_rwlock_unlock(&lookup->growth);
 }
 
-/* Queries that compute a table side by side get the same bytes, so the first to send them counts.
- */
+static bool
+find_room(size_t bytes)
+{
+	while (!string_set_borrow(bytes))
+		if (!kept_lookup_evict(0))
+			return false;
+	return true;
+}
+
+/* Queries that compute a table side by side get the same bytes, so the first to send counts. */
 void
 kept_lookup_extend(KeptLookup *lookup, size_t offset, Bytes bytes)
 {
@@ -139,7 +147,7 @@ kept_lookup_extend(KeptLookup *lookup, size_t offset, Bytes bytes)
 
 	pthread_rwlock_wrlock(&lookup->growth);
 	length = lookup->entries.length;
-	if (offset <= length && length < end && string_set_borrow(end - length))
+	if (offset <= length && length < end && find_room(end - length))
 		buffer_append(&lookup->entries, bytes.data + (length - offset), end - length);
 	pthread_rwlock_unlock(&lookup->growth);
 }

@@ -23,8 +23,7 @@ extern void kept_lookup_unlock(KeptLookup *lookup);
 /* Takes the bytes that a query has computed from that offset on, if they are new and fit. */
 extern void kept_lookup_extend(KeptLookup *lookup, size_t offset, Bytes bytes);
 
-/* Frees one table that has had no user for that long, or whose dictionary is gone.  False if none.
- */
+/* Frees a table that has been idle for that long, or whose dictionary is gone.  False if none. */
 extern bool kept_lookup_evict(uint64_t idle_ns);
 
 #endif
