@@ -77,7 +77,7 @@ class Options:
             scale=_number("SCALE", float, 1, least=0.01),
             runs=_number("RUNS", int, 3, least=1),
             timeout_s=timeout_s,
-            postgres_timeout_s=_number("PG_TIMEOUT", float, timeout_s, least=0),
+            postgres_timeout_s=_number("PG_TIMEOUT", float, float(timeout_s), least=0),
             case_timeout_s=_number("CASE_TIMEOUT", int, 0, least=0),
             write_s=_number("WRITE_SECONDS", int, 180, least=3),
             workers=_number("WORKERS", int, 2, least=1),

@@ -93,7 +93,7 @@ $db->query(q{SELECT gpujoin_evict('dim')});
 is(reused($db, $join), 'same, 0 reused', 'columns that are loaded again are other columns');
 $db->query('SET gpujoin.share_join_tables = off');
 unlike($db->query('BEGIN; SET LOCAL gpujoin.enabled = on; EXPLAIN ANALYZE ' . $join =~ s/#/2/r . '; COMMIT'),
-	qr/Reused/, 'a session can keep out');
+	qr/Tables Reused/, 'a session can keep out');
 $db->query('RESET gpujoin.share_join_tables');
 is(release($holder), $wanted, 'through all this, the first query has kept its table');
 
