@@ -12,8 +12,8 @@
 #include "service/device/device.h"
 #include "service/store/host_memory.h"
 
-/* The link copies so many bytes in the time that it takes for one scattered read. */
-#define BYTES_PER_READ 256
+/* The link copies so many bytes in the time that it takes for one scattered read, on an H100. */
+#define BYTES_PER_READ 64
 
 /* Less than this is copied in about the time that a sample takes. */
 #define MIN_SAVED_BYTES ((uint64_t) 4 << 20)
