@@ -40,7 +40,8 @@ enum
 	MULTIPROCESSORS = 16,
 	KERNEL_TIMEOUT = 17,
 	THREADS_PER_MULTIPROCESSOR = 39,
-	CAPABILITY_MAJOR = 75
+	CAPABILITY_MAJOR = 75,
+	READS_PINNED = 91
 };
 
 /* Precedes a shared object in place of a cubin. */
@@ -263,6 +264,8 @@ attribute(int which)
 			return 2;
 		case KERNEL_TIMEOUT:
 			return is_set("", "display");
+		case READS_PINNED:
+			return true;
 		case THREADS_PER_MULTIPROCESSOR:
 			return 128;
 		default:

@@ -100,6 +100,10 @@ for my $case (['1MB', 'without pools and pinning'], ['1032kB', 'with them'])
 	is(calls()->{cuStreamCreate}, 2, 'on two lanes');
 	unlink glob "$mock/refuse-*";
 }
+write_file('refuse-cuStreamCreate');
+is($db->call('compare', 'GpuAgg', 'SELECT sum(h) FROM large'), 'same 1 row', 'without the means to copy');
+cmp_ok($db->call('explained', 'Read In Host', 'SELECT sum(h) FROM large'), '>', 1300, 'kernels read the host tier in place');
+unlink glob "$mock/refuse-*";
 like($cluster->session->attempt('SET gpujoin.enabled = on; SELECT sum(1 / (h % 1000)) FROM large'),
 	qr/may raise an error|division by zero/, 'a run ends while a wave is on its way');
 $db->query('DROP TABLE large');

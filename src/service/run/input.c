@@ -16,7 +16,9 @@ static bool
 lay_out(Input *input)
 {
 	ExtentList *extents = &input->extents;
+	WaveInput rest = {extents, input->ncolumns, &input->sparsity, input->position};
 	Buffer layout = {0};
+	GjColumn *columns;
 	size_t span_bytes;
 	bool ok;
 
@@ -28,9 +30,9 @@ lay_out(Input *input)
 		*buffer_push(&layout, GjColumn) = extent_list_column(extents, i)->encoding;
 
 	waves_free(&input->waves);
-	ok = waves_plan(&input->waves,
-					&(WaveInput){extents, input->ncolumns, &input->sparsity, input->position},
-					(GjColumn *) (layout.data + span_bytes)) &&
+	columns = (GjColumn *) (layout.data + span_bytes);
+	ok = (waves_plan(&input->waves, &rest, columns) ||
+		  (sparse_stop_copying(&input->sparsity) && waves_plan(&input->waves, &rest, columns))) &&
 		 (extents->nrows == 0 || memory_upload(&input->layout, buffer_bytes(&layout)));
 	buffer_free(&layout);
 	return ok;

@@ -21,6 +21,12 @@
 /* A share counts as exceeded by this factor. */
 #define TOLERANCE 1.5
 
+static bool
+can_read_in_place(void)
+{
+	return device_info.reads_pinned && host_memory_is_pinned();
+}
+
 Sparsity
 sparse_start(const ProtoStage *stage, const ExtentList *extents)
 {
@@ -30,9 +36,16 @@ sparse_start(const ProtoStage *stage, const ExtentList *extents)
 		if (i % stage->ncolumns >= stage->late_columns[0] &&
 			extent_list_column(extents, i)->tier == TIER_HOST)
 			late_bytes += extent_list_column(extents, i)->memory.bytes;
-	if (late_bytes < MIN_SAVED_BYTES || !device_info.reads_pinned || !host_memory_is_pinned())
+	if (late_bytes < MIN_SAVED_BYTES || !can_read_in_place())
 		return (Sparsity){0};
 	return (Sparsity){.stage = stage, .is_sampling = true};
+}
+
+bool
+sparse_stop_copying(Sparsity *sparsity)
+{
+	*sparsity = (Sparsity){.copies_nothing = can_read_in_place()};
+	return sparsity->copies_nothing;
 }
 
 bool
@@ -44,7 +57,7 @@ sparse_stays(const Sparsity *sparsity, const ExtentColumn *column, uint32_t numb
 	double share = 1;
 
 	if (stage == NULL || sparsity->is_sampling)
-		return sparsity->is_sampling;
+		return sparsity->is_sampling || sparsity->copies_nothing;
 	for (uint32_t step = 0; step <= stage->nprobes && stage->late_columns[step] <= number; step++)
 		share = sparsity->shares[step];
 	return share * (double) (nrows * reads * BYTES_PER_READ) < (double) column->memory.bytes;

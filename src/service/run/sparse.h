@@ -12,6 +12,7 @@ typedef struct Sparsity
 {
 	const ProtoStage *stage;
 	bool is_sampling;				 /* no row has been counted, and nothing is copied */
+	bool copies_nothing;			 /* for the rest of the run */
 	double shares[GJ_MAX_JOINS + 1]; /* of the scanned rows, that are expected to get so far */
 
 	/* Since the last review. */
@@ -20,6 +21,9 @@ typedef struct Sparsity
 } Sparsity;
 
 extern Sparsity sparse_start(const ProtoStage *stage, const ExtentList *extents);
+
+/* For a run that has no room for copies.  False if kernels cannot read the host tier. */
+extern bool sparse_stop_copying(Sparsity *sparsity);
 
 /* Is a column of the host tier read in place?  It is the stage's "number", in so many rows. */
 extern bool sparse_stays(const Sparsity *sparsity, const ExtentColumn *column, uint32_t number,

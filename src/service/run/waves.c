@@ -106,11 +106,16 @@ open_buffers(Waves *waves, uint64_t total, uint64_t largest)
 
 	for (; waves->nbuffers < (overlaps ? WAVES_MAX_BUFFERS : 1); waves->nbuffers++)
 	{
-		if (!memory_allocate(&waves->buffers[waves->nbuffers], bytes))
+		Memory *buffer = &waves->buffers[waves->nbuffers];
+
+		/* What is available may be in smaller pieces. */
+		while (!memory_allocate(buffer, bytes) && waves->nbuffers == 0 && bytes > largest)
+			bytes = MAX(bytes / 2, largest);
+		if (buffer->address == NULL)
 			break;
 		if ((waves->lanes[waves->nbuffers] = device->open_lane()) == NULL)
 		{
-			memory_release(&waves->buffers[waves->nbuffers]);
+			memory_release(buffer);
 			break;
 		}
 	}
@@ -210,7 +215,7 @@ waves_plan(Waves *waves, const WaveInput *input, GjColumn *columns)
 
 	if (totals.copied > 0 && !open_buffers(waves, totals.copied, totals.largest))
 		return false;
-	if (totals.copied > 0 || input->sparsity->stage != NULL)
+	if (totals.copied + totals.staying > 0 || input->sparsity->stage != NULL)
 		divide(waves, input, wave_bytes(totals.staying), columns);
 	return true;
 }
