@@ -97,6 +97,16 @@ unlike($db->query('BEGIN; SET LOCAL gpujoin.enabled = on; EXPLAIN ANALYZE ' . $j
 $db->query('RESET gpujoin.share_join_tables');
 is(release($holder), $wanted, 'through all this, the first query has kept its table');
 
+# These snapshots differ only in where the table ends.
+$db->query('CREATE TABLE tail AS SELECT generate_series(1, 3000) k; ANALYZE tail');
+my $whole = 'SELECT count(*), max(k) FROM shard(#) JOIN tail USING (k)';
+$holder = hold($whole);
+my $deleter = $cluster->session;
+$deleter->query('BEGIN; DELETE FROM tail WHERE k > 2900');
+is(reused($deleter, $whole), 'same, 0 reused', 'a transaction does not get the last rows that it has deleted');
+$deleter->query('ROLLBACK');
+release($holder);
+
 is($db->call('compare', 'fallback', 'SELECT count(*) FROM shard(2) JOIN dim USING (k) WHERE 1 / v > 0'),
 	'same error 22012 division by zero', 'a build that fails leaves no table');
 ok($db->eventually('memory_used - memory_resident <= 8192 FROM gpujoin_devices'), 'unused tables are freed');

@@ -71,6 +71,7 @@ make_key(const Query *query, const Stage *stage, const uint64_t *args)
 	add_part(&key, &query->settings.fast_math, sizeof(query->settings.fast_math));
 	add_part(&key, args, stage->spec.nargs * sizeof(uint64_t));
 	add_spans(&key, &extents->spans);
+	add_part(&key, &extents->nrows, sizeof(extents->nrows)); /* where the last span ends */
 	add_part(&key, stage->code.source.data, stage->code.source.length);
 	add_part(&key, stage->code.bytecode.data, stage->code.bytecode.length);
 	for (uint32_t i = 0; i < stage->spec.nargs; i++)
