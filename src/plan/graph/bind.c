@@ -45,8 +45,7 @@ with_own_dictionary(Builder *builder, IrExpr *value)
 	return ir_in_dictionary(value, add_private_dictionary(builder, value->type));
 }
 
-/* Likewise for text whose bytes are read.  Equal look-ups then share a dictionary, and so a table.
- */
+/* Likewise for text whose bytes are read.  Equal look-ups share a dictionary, and so a table. */
 static IrExpr *
 with_readable_dictionary(Builder *builder, IrExpr *value)
 {

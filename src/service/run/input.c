@@ -41,10 +41,12 @@ lay_out(Input *input)
 bool
 input_start_extents(Input *input, const ProtoRun *run, ExtentList extents, const ProtoStage *stage)
 {
+	Sparsity last = input->sparsity;
+
 	input_start(input, run, extents.nrows);
 	input->extents = extents;
 	input->ncolumns = stage->ncolumns;
-	input->sparsity = sparse_start(stage, &extents);
+	input->sparsity = sparse_start(stage, &extents, last);
 	return lay_out(input);
 }
 
@@ -70,7 +72,8 @@ is_outdated(Input *input)
 	WaveInput after = {&input->extents, input->ncolumns, &input->sparsity, input->position};
 
 	return sparse_review(&input->sparsity) &&
-		   (planned.is_sampling || waves_bytes_to_copy(&after) > waves_bytes_to_copy(&before));
+		   (planned.mode == SPARSE_SAMPLE ||
+			waves_bytes_to_copy(&after) > waves_bytes_to_copy(&before));
 }
 
 bool

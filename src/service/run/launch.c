@@ -247,13 +247,17 @@ launch_tiers(const Stage *stage, const Launch *launch, const GjControl *report)
 	return tiers;
 }
 
-/* Kernels are timed together, so the time says nothing about a size if any was interpreted. */
+/*
+ * Kernels are timed together, so the time says nothing about a size if any was interpreted.  Nor
+ * does it if they may have read host memory.
+ */
 static void
 note_run(const Query *query, const Stage *stage, const Launch *launch, uint64_t ns)
 {
 	const GjControl *report = query->workspace->report;
-	const Trial *trial =
-		launch_tiers(stage, launch, report) == PROTO_TIER_COMPILED ? &launch->trial : &(Trial){0};
+	bool is_telling = launch_tiers(stage, launch, report) == PROTO_TIER_COMPILED &&
+					  stage->input.sparsity.mode == SPARSE_COPY_ALL;
+	const Trial *trial = is_telling ? &launch->trial : &(Trial){0};
 	bool may_compile = query->settings.jit == PROTO_JIT_AUTO;
 	uint64_t work = launch->params.end - launch->params.begin;
 

@@ -4,8 +4,8 @@
  *
  * A kernel can read pinned host memory in place, and then only what it touches crosses the link.
  * The columns after a selective filter or join are best read so.  How selective those are is
- * counted on the run's first extent.  If later rows get further, more columns are copied from then
- * on; never fewer, since each change wastes the copies that are under way.
+ * counted on the stage's first extent.  If later rows get further, more columns are copied from
+ *then on; never fewer, since each change wastes the copies that are under way.
  */
 #include "service/run/sparse.h"
 
@@ -27,25 +27,37 @@ can_read_in_place(void)
 	return device_info.reads_pinned && host_memory_is_pinned();
 }
 
-Sparsity
-sparse_start(const ProtoStage *stage, const ExtentList *extents)
+static bool
+is_worth_sampling(const ProtoStage *stage, const ExtentList *extents)
 {
 	uint64_t late_bytes = 0;
 
+	if (stage->nprobes == 0 && stage->late_columns[0] == 0)
+		return false;
 	for (size_t i = 0; i < extent_list_count_columns(extents); i++)
 		if (i % stage->ncolumns >= stage->late_columns[0] &&
 			extent_list_column(extents, i)->tier == TIER_HOST)
 			late_bytes += extent_list_column(extents, i)->memory.bytes;
-	if (late_bytes < MIN_SAVED_BYTES || !can_read_in_place())
-		return (Sparsity){0};
-	return (Sparsity){.stage = stage, .is_sampling = true};
+	return late_bytes >= MIN_SAVED_BYTES;
+}
+
+Sparsity
+sparse_start(const ProtoStage *stage, const ExtentList *extents, Sparsity last)
+{
+	sparse_review(&last);
+	if (!can_read_in_place())
+		return (Sparsity){.mode = SPARSE_COPY_ALL};
+	if (last.mode == SPARSE_BY_SHARES)
+		return last;
+	return (Sparsity){.mode = is_worth_sampling(stage, extents) ? SPARSE_SAMPLE : SPARSE_COPY_ALL,
+					  .stage = stage};
 }
 
 bool
 sparse_stop_copying(Sparsity *sparsity)
 {
-	*sparsity = (Sparsity){.copies_nothing = can_read_in_place()};
-	return sparsity->copies_nothing;
+	sparsity->mode = can_read_in_place() ? SPARSE_COPY_NOTHING : SPARSE_COPY_ALL;
+	return sparsity->mode == SPARSE_COPY_NOTHING;
 }
 
 bool
@@ -56,8 +68,8 @@ sparse_stays(const Sparsity *sparsity, const ExtentColumn *column, uint32_t numb
 	const ProtoStage *stage = sparsity->stage;
 	double share = 1;
 
-	if (stage == NULL || sparsity->is_sampling)
-		return sparsity->is_sampling || sparsity->copies_nothing;
+	if (sparsity->mode != SPARSE_BY_SHARES)
+		return sparsity->mode != SPARSE_COPY_ALL;
 	for (uint32_t step = 0; step <= stage->nprobes && stage->late_columns[step] <= number; step++)
 		share = sparsity->shares[step];
 	return share * (double) (nrows * reads * BYTES_PER_READ) < (double) column->memory.bytes;
@@ -74,9 +86,10 @@ sparse_count(Sparsity *sparsity, uint64_t length, const GjControl *report)
 bool
 sparse_review(Sparsity *sparsity)
 {
-	bool has_changed = sparsity->is_sampling;
+	bool has_changed = sparsity->mode == SPARSE_SAMPLE;
 
-	if (sparsity->stage == NULL || sparsity->scanned == 0)
+	if ((sparsity->mode != SPARSE_SAMPLE && sparsity->mode != SPARSE_BY_SHARES) ||
+		sparsity->scanned == 0)
 		return false;
 	for (uint32_t step = 0; step <= sparsity->stage->nprobes; step++)
 	{
@@ -90,6 +103,6 @@ sparse_review(Sparsity *sparsity)
 		sparsity->rows[step] = 0;
 	}
 	sparsity->scanned = 0;
-	sparsity->is_sampling = false;
+	sparsity->mode = SPARSE_BY_SHARES;
 	return has_changed;
 }

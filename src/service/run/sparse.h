@@ -7,12 +7,19 @@
 
 #include "service/store/extent_list.h"
 
-/* All zeros for a run that copies every column.  The arrays are indexed as ProtoRan.rows is. */
+typedef enum SparseMode
+{
+	SPARSE_COPY_ALL,
+	SPARSE_SAMPLE, /* nothing is copied until some rows have been counted */
+	SPARSE_BY_SHARES,
+	SPARSE_COPY_NOTHING
+} SparseMode;
+
+/* The arrays are indexed as ProtoRan.rows is. */
 typedef struct Sparsity
 {
+	SparseMode mode;
 	const ProtoStage *stage;
-	bool is_sampling;				 /* no row has been counted, and nothing is copied */
-	bool copies_nothing;			 /* for the rest of the run */
 	double shares[GJ_MAX_JOINS + 1]; /* of the scanned rows, that are expected to get so far */
 
 	/* Since the last review. */
@@ -20,7 +27,8 @@ typedef struct Sparsity
 	uint64_t rows[GJ_MAX_JOINS + 1];
 } Sparsity;
 
-extern Sparsity sparse_start(const ProtoStage *stage, const ExtentList *extents);
+/* "last" is that of the stage's run before, as over another partition; or all zeros. */
+extern Sparsity sparse_start(const ProtoStage *stage, const ExtentList *extents, Sparsity last);
 
 /* For a run that has no room for copies.  False if kernels cannot read the host tier. */
 extern bool sparse_stop_copying(Sparsity *sparsity);

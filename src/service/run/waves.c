@@ -174,7 +174,7 @@ divide(Waves *waves, const WaveInput *input, uint64_t max_staying, GjColumn *col
 	for (size_t span = 0; next_part(input, &span, &part);)
 	{
 		if (part.position > input->position &&
-			(input->sparsity->is_sampling || staying >= max_staying ||
+			(input->sparsity->mode == SPARSE_SAMPLE || staying >= max_staying ||
 			 filled + part.copied_bytes > waves->buffers[0].bytes))
 		{
 			end_wave(waves, part.position, staying);
@@ -215,7 +215,7 @@ waves_plan(Waves *waves, const WaveInput *input, GjColumn *columns)
 
 	if (totals.copied > 0 && !open_buffers(waves, totals.copied, totals.largest))
 		return false;
-	if (totals.copied + totals.staying > 0 || input->sparsity->stage != NULL)
+	if (totals.copied + totals.staying > 0)
 		divide(waves, input, wave_bytes(totals.staying), columns);
 	return true;
 }

@@ -20,7 +20,7 @@
 typedef enum Tier
 {
 	TIER_DEVICE,
-	TIER_HOST, /* a run copies what it reads from there to the device */
+	TIER_HOST, /* a run copies what it reads from there, or reads it in place */
 	NTIERS
 } Tier;
 
