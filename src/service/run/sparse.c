@@ -5,7 +5,7 @@
  * A kernel can read pinned host memory in place, and then only what it touches crosses the link.
  * The columns after a selective filter or join are best read so.  How selective those are is
  * counted on the stage's first extent.  If later rows get further, more columns are copied from
- *then on; never fewer, since each change wastes the copies that are under way.
+ * then on; never fewer, since each change wastes the copies that are under way.
  */
 #include "service/run/sparse.h"
 
