@@ -110,6 +110,7 @@ enum GjOpcode
 	GJ_OP_TEXT,		   /* likewise */
 	GJ_OP_SCALAR,	   /* join; a, b, c: a Field; d: the slot of the first key; e: their words */
 	GJ_OP_IN_SET,	   /* join; a: the slot of the first key; b: their words */
+	GJ_OP_IN_PASS,	   /* likewise */
 	GJ_OP_IN_ARRAY,	   /* a: the argument; b: the value's slot; c: the elements' form */
 	GJ_OP_ANY,		   /* likewise; d: the operation; e: the value's words */
 	GJ_OP_ALL,		   /* likewise */

@@ -194,6 +194,8 @@ gj_interpret_row(GjMachine &m, GjInstruction in, gj_u32 row)
 		}
 		case GJ_OP_IN_SET:
 			return gj_box(gj_search_set(m, m.stage.tables[in.join], m.key(row, in.a, in.b)));
+		case GJ_OP_IN_PASS:
+			return gj_box(gj_bool(m.key(row, in.a, in.b).in_pass(m.stage.tables[in.join].pass)));
 		case GJ_OP_IN_ARRAY:
 			return gj_interpret_in_array(m, in, row);
 		case GJ_OP_ANY:

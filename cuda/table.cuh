@@ -177,6 +177,17 @@ gj_in_set(GjThread &t, int join, Fill fill)
 	return gj_search_set(t, table, key);
 }
 
+/* Do the keys belong to the part of the table that is built? */
+template <int KEYS, class Fill>
+GJ_FN GjBool
+gj_table_has_pass(GjThread &t, int join, Fill fill)
+{
+	GjKey<KEYS> key;
+
+	fill(key);
+	return gj_bool(key.in_pass(t.stage.tables[join].pass));
+}
+
 /* Returns the row that has the key, or GJ_NONE.  Two such rows are a fault. */
 template <class Key>
 GJ_FN gj_u32

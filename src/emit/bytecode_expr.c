@@ -443,6 +443,11 @@ compute(Assembler *assembler, const IrExpr *expr, int slot)
 					 .d = bytecode_keys(assembler, graph_sought_keys(expr)),
 					 .e = keys_count_words(expr->subquery.table->keys));
 			break;
+		case IR_IN_PASS:
+			assemble(assembler, GJ_OP_IN_PASS, .slot = slot, .join = expr->subquery.table->number,
+					 .a = bytecode_keys(assembler, graph_sought_keys(expr)),
+					 .b = keys_count_words(expr->subquery.table->keys));
+			break;
 		case IR_NUMBER:
 		case IR_UNIT:
 		case IR_COLUMN:

@@ -213,7 +213,9 @@ emit_subquery(const Emitter *emitter, const IrExpr *expr)
 					keys_count_words(table->keys), table->number, place.cell, place.flags,
 					place.bit);
 	else
-		emit_format(emitter, "gj_in_set<%d>(t, %d, ", keys_count_words(table->keys), table->number);
+		emit_format(emitter, "%s<%d>(t, %d, ",
+					expr->kind == IR_IN_SET ? "gj_in_set" : "gj_table_has_pass",
+					keys_count_words(table->keys), table->number);
 	emit_text(emitter, "[&](auto &key) { ");
 	emit_keys(emitter, graph_sought_keys(expr));
 	emit_text(emitter, "})");
@@ -305,6 +307,7 @@ emit_expr(const Emitter *emitter, const IrExpr *expr)
 			break;
 		case IR_IN_SET:
 		case IR_SCALAR:
+		case IR_IN_PASS:
 			emit_subquery(emitter, expr);
 			break;
 	}

@@ -266,7 +266,8 @@ describe_join(const IrJoin *join)
 					   .walks = graph_join_walks(join),
 					   .splits = join->splits,
 					   .range = join->range,
-					   .key_column = join->key_column};
+					   .key_column = join->key_column,
+					   .level = join->level};
 }
 
 static ProtoStage
@@ -294,6 +295,20 @@ describe_stage(const IrStage *stage)
 	return layout;
 }
 
+/* By level, and within one the subqueries' tables before the probe's. */
+static void
+nest_tables(const ProtoStage *layout, uint8 *nesting)
+{
+	for (uint32 level = 0; level <= layout->nprobes; level++)
+	{
+		for (uint32 i = layout->nprobes; i < layout->njoins; i++)
+			if (layout->joins[i].level == level)
+				*nesting++ = (uint8) i;
+		if (level < Min(layout->nprobes, layout->njoins))
+			*nesting++ = (uint8) level;
+	}
+}
+
 static double
 expected_distinct_values(const IrStage *stage)
 {
@@ -314,6 +329,7 @@ write_stage(SpecWriter *writer, const StageGraph *graph, const IrStage *stage)
 
 	CHECK_FOR_INTERRUPTS();
 	spec->layout = describe_stage(stage);
+	nest_tables(&spec->layout, spec->nesting);
 	spec->reader = streams && result->readers != NIL
 					   ? ((const IrStage *) linitial(result->readers))->number
 					   : SPEC_BACKEND;

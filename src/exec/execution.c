@@ -277,10 +277,11 @@ build_table(Execution *execution, int stage, GjPass pass, uint64 *nrows)
 	return PROTO_OK;
 }
 
-/* Feeds the stage through one pass of table "number". */
+/* Feeds the stage through one pass of the table that has "within" others nested in it. */
 static ProtoStatus
-feed_through(Execution *execution, int stage, uint32 number, GjPass pass)
+feed_through(Execution *execution, int stage, uint32 within, GjPass pass)
 {
+	uint32 number = spec_stage(execution->spec, stage)->nesting[within];
 	const ProtoJoin *join = &spec_stage(execution->spec, stage)->layout.joins[number];
 	bool is_set = join->kind == GJ_JOIN_SET;
 	uint64 nrows = 0;
@@ -294,19 +295,19 @@ feed_through(Execution *execution, int stage, uint32 number, GjPass pass)
 		if (!join->splits || !split(execution, (int) join->stage, &pass, &other))
 			return client_fail(execution->host.client,
 							   "a join's inner side does not fit in gpujoin.device_memory");
-		status = feed_through(execution, stage, number, pass);
-		return status != PROTO_OK ? status : feed_through(execution, stage, number, other);
+		status = feed_through(execution, stage, within, pass);
+		return status != PROTO_OK ? status : feed_through(execution, stage, within, other);
 	}
 
 	if (status == PROTO_OK && (nrows > 0 || is_set || GJ_JOIN_KEEPS_OUTER(join->kind)))
-		status = feed(execution, stage, number);
+		status = feed(execution, stage, within);
 	if (status == PROTO_OK && nrows > 0 && GJ_JOIN_TRACKS_INNER(join->kind))
 		status = run(execution, stage, PROTO_RUN_INNER_ROWS, number);
 	close_sink(execution, (int) join->stage);
 	return status;
 }
 
-/* Builds the stage's first "ntables" hash tables, the rest being built, and sends it its rows. */
+/* Builds the stage's innermost "ntables" tables, the rest being built, and sends it its rows. */
 static ProtoStatus
 feed(Execution *execution, int stage, uint32 ntables)
 {

@@ -64,7 +64,8 @@ typedef enum IrKind
 
 	/* Nodes that read a subquery's rows from a table on the device. */
 	IR_IN_SET, /* operands: the keys to look for */
-	IR_SCALAR  /* likewise; a column of the one row that has them, or null if there is none */
+	IR_SCALAR, /* likewise; a column of the one row that has them, or null if there is none */
+	IR_IN_PASS /* likewise, once bound; are they in the pass that the table is built for? */
 } IrKind;
 
 /*

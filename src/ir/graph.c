@@ -220,30 +220,58 @@ number_sink(Numbering *numbering, const IrStage *stage)
 	return list_length(stage->rows.values);
 }
 
+List **
+graph_filter_at(IrStage *stage, int level)
+{
+	return level > 0 ? &((IrJoin *) list_nth(stage->probes, level - 1))->filter : &stage->filter;
+}
+
 /*
- * When a set is built in several passes, IN is null for the rows whose key belongs to
- * another pass.  That is right only where null drops the row, as it does in a filter.
+ * Does the filter's test drop the rows whose keys belong to another pass of a subquery's table?
+ * Then it returns that table.  IN is null for such rows.
+ */
+static IrJoin *
+find_split_table(const IrExpr *test)
+{
+	if (test->kind == IR_IN_PASS)
+		return test->subquery.table;
+	if (ir_is_internal(test, OP_NOT))
+		test = ir_operand(test, 0);
+	return test->kind == IR_IN_SET && keys_count_words(test->subquery.table->keys) == 1
+			   ? test->subquery.table
+			   : NULL;
+}
+
+/*
+ * A right or full join must have met the rows of all passes before it returns its inner rows.  So
+ * those passes lie within the first such join after the filter.
  */
 static void
-allow_set_passes(const List *filter)
+allow_subquery_passes(IrStage *stage)
 {
-	const ListCell *cell;
+	int limit = list_length(stage->probes);
+	ListCell *cell;
 
-	foreach(cell, filter)
+	for (int level = limit; level >= 0; level--)
 	{
-		const IrExpr *test = lfirst(cell);
+		if (level < limit &&
+			GJ_JOIN_TRACKS_INNER(((IrJoin *) list_nth(stage->probes, level))->kind))
+			limit = level;
+		foreach(cell, *graph_filter_at(stage, level))
+		{
+			IrJoin *table = find_split_table(lfirst(cell));
 
-		if (ir_is_internal(test, OP_NOT))
-			test = ir_operand(test, 0);
-		if (test->kind == IR_IN_SET)
-			test->subquery.table->splits = keys_count_words(test->subquery.table->keys) == 1;
+			if (table == NULL)
+				continue;
+			table->splits = true;
+			table->level = limit;
+		}
 	}
 }
 
 static void
 number_tables(IrStage *stage)
 {
-	bool emits_unmatched_inner = false;
 	ListCell *cell;
 
 	foreach(cell, list_concat_copy(stage->probes, stage->subqueries))
@@ -251,16 +279,10 @@ number_tables(IrStage *stage)
 		IrJoin *join = lfirst(cell);
 
 		join->number = foreach_current_index(cell);
+		join->level = Min(join->number, list_length(stage->probes));
 		join->splits = join->kind != GJ_JOIN_SET && join->keys != NIL && join->range == 0;
-		emits_unmatched_inner |= GJ_JOIN_TRACKS_INNER(join->kind);
 	}
-
-	/* A right or full join would return the partners of the rows that a pass drops as unmatched. */
-	if (emits_unmatched_inner)
-		return;
-	allow_set_passes(stage->filter);
-	foreach(cell, stage->probes)
-		allow_set_passes(((const IrJoin *) lfirst(cell))->filter);
+	allow_subquery_passes(stage);
 }
 
 /*

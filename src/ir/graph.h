@@ -143,6 +143,7 @@ typedef struct IrJoin
 	bool splits;	/* the table may be built in several passes */
 	int number;		/* among the stage's tables, once numbered */
 	int key_column; /* likewise; see ProtoJoin */
+	int level;		/* likewise */
 } IrJoin;
 
 typedef struct IrRowValue
@@ -246,10 +247,13 @@ extern Field graph_add_field(IrResult *result, const DeviceType *held);
 /* Returns a table column's dictionary, or for a spec without a table a new one. */
 extern int graph_add_dictionary(StageGraph *graph, const DictionarySpec *spec);
 
+/* Returns the tests for the rows that have been through the stage's first "level" probes. */
+extern List **graph_filter_at(IrStage *stage, int level);
+
 /* May an outer row need more than one of the inner rows that have its key? */
 extern bool graph_join_walks(const IrJoin *join);
 
-/* Returns the IrKeys that a bound IR_IN_SET or IR_SCALAR looks for. */
+/* Returns the IrKeys that a bound IR_IN_SET, IR_SCALAR or IR_IN_PASS looks for. */
 extern List *graph_sought_keys(const IrExpr *subquery);
 
 /* Numbers the columns, arguments and tables of all stages, which are then complete. */

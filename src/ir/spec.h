@@ -194,9 +194,11 @@ typedef struct WindowSpec
 typedef struct StageSpec
 {
 	ProtoStage layout;
-	SpecArray kernel;	/* char, with a terminator */
-	SpecArray bytecode; /* char; empty if the interpreter cannot run the stage */
-	SpecArray args;		/* ArgSpec */
+	uint8 nesting[GJ_MAX_JOINS]; /* the numbers of its tables; each is built within the next one's
+									pass */
+	SpecArray kernel;			 /* char, with a terminator */
+	SpecArray bytecode;			 /* char; empty if the interpreter cannot run the stage */
+	SpecArray args;				 /* ArgSpec */
 	SourceSpec source;
 	SortSpec sort;
 	SpecArray windows; /* WindowSpec */

@@ -69,8 +69,9 @@ record_scalar(PlannerInfo *root, SubPlan *initplan)
 		refusal_exists(((const Select *) linitial(subquery->arms))->omission))
 		return;
 	scalar = palloc(sizeof(ScalarSubquery));
-	*scalar = (ScalarSubquery){&subquery_scan(NULL, NULL, subquery, NULL)->base, initplan,
-							   planner_subplan_get_plan(root, initplan)->total_cost, NIL, 0};
+	*scalar = (ScalarSubquery){.scan = &subquery_scan(NULL, NULL, subquery, NULL)->base,
+							   .initplan = initplan,
+							   .plan_cost = planner_subplan_get_plan(root, initplan)->total_cost};
 	notes_statement->scalars = lappend(notes_statement->scalars, scalar);
 }
 

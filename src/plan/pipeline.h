@@ -209,6 +209,8 @@ typedef struct ScalarSubquery
 	Cost plan_cost;
 	List *nulls_match; /* for each of the first columns, which are the table's keys; see IrKey */
 	int depth;		   /* 1 if it is correlated, and more if it reads such tables in turn */
+	double passes;	   /* in which its table is expected to be built */
+	bool may_split;	   /* it is large enough to provide for more than one */
 } ScalarSubquery;
 
 /* What an IR_SCALAR reads. */

@@ -258,6 +258,9 @@ typedef struct ProtoJoin
 	 * be scanned if the inner side has no key that is as small or as large.
 	 */
 	uint32_t key_column;
+
+	/* The inner rows that the probes from this number on emit do not read the table. */
+	uint32_t level;
 } ProtoJoin;
 
 typedef struct ProtoStage

@@ -28,7 +28,7 @@ stage_of(ProtoSinkKind sink, uint32_t sink_stage)
 static ProtoStage
 joined(ProtoStage stage, uint32_t inner)
 {
-	stage.joins[stage.njoins++] = (ProtoJoin){.stage = inner};
+	stage.joins[stage.njoins++] = (ProtoJoin){.stage = inner, .level = stage.nprobes};
 	stage.nprobes++;
 	return stage;
 }

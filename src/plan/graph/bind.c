@@ -397,10 +397,46 @@ bind_set(Step *step, const IrExpr *test, bool in_match)
 	return bound;
 }
 
+/* Returns a node that looks the scalar's keys up in the table.  Each needs a tree of its own. */
+static IrExpr *
+bind_table_reader(Step *step, const IrExpr *scalar, const ScalarTable *table, IrExpr *reader)
+{
+	ListCell *cell;
+
+	foreach(cell, table->join->keys)
+		reader->operands =
+			lappend(reader->operands,
+					ir_in_dictionary(bind_in(step, ir_operand(scalar, foreach_current_index(cell)),
+											 table->in_match),
+									 ((const IrKey *) lfirst(cell))->value->dictionary));
+	reader->subquery.table = table->join;
+	return reader;
+}
+
+/*
+ * Lets the table be built in several passes: each takes only the step's rows that have its keys.
+ * The test comes before any that reads the table.  It also meets rows that would never get to the
+ * subquery, so the keys must not be able to fail.
+ */
+static void
+add_pass_test(Step *step, const IrExpr *scalar, const ScalarTable *table)
+{
+	List **filter = graph_filter_at(step->stage, step->level);
+	IrExpr *test;
+	ListCell *cell;
+
+	foreach(cell, scalar->operands)
+		if (ir_can_fail(lfirst(cell)))
+			return;
+	test = bind_table_reader(step, scalar, table, ir_make(IR_IN_PASS, types_find(BOOLOID), NIL));
+	*filter = lappend(*filter, test);
+}
+
 /* Returns the step's table for the subquery and those keys, which is added if it is new. */
 static const ScalarTable *
-find_scalar_table(Step *step, const ScalarRead *read, bool in_match)
+find_scalar_table(Step *step, const IrExpr *scalar, bool in_match)
 {
+	const ScalarRead *read = scalar->subquery.plan;
 	const GpuPath *path = step->builder->path;
 	ScalarTable *table;
 	ListCell *cell;
@@ -424,6 +460,8 @@ find_scalar_table(Step *step, const ScalarRead *read, bool in_match)
 	table->join->is_scalar = true;
 	step->stage->subqueries = lappend(step->stage->subqueries, table->join);
 	step->scalar_tables = lappend(step->scalar_tables, table);
+	if (read->subquery->may_split && !in_match)
+		add_pass_test(step, scalar, table);
 	return table;
 }
 
@@ -433,25 +471,17 @@ bind_scalar(Step *step, const IrExpr *scalar, bool in_match)
 	const ScalarRead *read = scalar->subquery.plan;
 	IrColumn column = {
 		.attnum = read->column + 1, .type = scalar->type->oid, .scale = TYPES_NO_SCALE};
-	IrExpr *bound = ir_with_operands(scalar, NIL);
 	const ScalarTable *table;
 	const RowField *field;
-	ListCell *cell;
+	IrExpr *bound;
 
 	if (read->subquery->initplan != NULL && !step->builder->path->device_ctes)
 		return bind_expr(step, ir_operand(scalar, 0));
-	if ((table = find_scalar_table(step, read, in_match)) == NULL)
+	if ((table = find_scalar_table(step, scalar, in_match)) == NULL)
 		return refuse(step, &column, "a correlated subquery in this place");
 
-	/* Each reader of the table needs a tree of its own for the keys. */
-	foreach(cell, table->join->keys)
-		bound->operands =
-			lappend(bound->operands,
-					ir_in_dictionary(
-						bind_in(step, ir_operand(scalar, foreach_current_index(cell)), in_match),
-						((const IrKey *) lfirst(cell))->value->dictionary));
+	bound = bind_table_reader(step, scalar, table, ir_with_operands(scalar, NIL));
 	field = bind_field(table->rows, &column);
-	bound->subquery.table = table->join;
 	bound->subquery.place = field->place;
 	bound->dictionary = field->dictionary;
 	return bound;

@@ -35,8 +35,7 @@ place(Builder *builder, const Pipeline *pipeline, const IrStage *stage, int leve
 static void
 add_filter(IrStage *stage, List *tests)
 {
-	List **filter =
-		stage->probes != NIL ? &((IrJoin *) llast(stage->probes))->filter : &stage->filter;
+	List **filter = graph_filter_at(stage, list_length(stage->probes));
 
 	*filter = list_concat(*filter, tests);
 }
@@ -303,9 +302,10 @@ add_steps(Builder *builder, IrStage *stage, const Pipeline *pipeline)
 			window_add_rows(step);
 			break;
 	}
+	step->level = list_length(stage->probes);
 	add_filter(stage, bind_list(step, pipeline->conditions, false));
 	if (pipeline->kind != PIPELINE_AGG)
-		place(builder, pipeline, stage, list_length(stage->probes));
+		place(builder, pipeline, stage, step->level);
 	return step;
 }
 

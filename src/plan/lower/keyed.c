@@ -21,6 +21,9 @@
 #include "plan/subquery.h"
 #include "runtime/settings.h"
 
+/* Providing for passes slows a kernel, so it is done only if so many times the rows need them. */
+#define ESTIMATE_MARGIN 16
+
 /*
  * The table is grouped or cut by its keys, each in its own collation.  If that takes different
  * text to be equal, the comparison's collation must replace it.
@@ -179,6 +182,7 @@ keyed_plan_table(const KeyedTable *table)
 	Rewrite *rewrite = table->rewrite;
 	Lowering *lowering = &rewrite->lowering;
 	ScalarSubquery *planned = list_nth(notes_statement->correlated_tables, table->number);
+	int width = list_length(table->columns) * (int) sizeof(int64);
 	const Subquery *subquery;
 	ListCell *cell;
 
@@ -206,10 +210,9 @@ keyed_plan_table(const KeyedTable *table)
 	if (planned->depth > KEYED_MAX_DEPTH)
 		correlation_refuse(rewrite, KEYED_TOO_DEEP);
 
-	/* A table that an expression reads cannot be built in several passes. */
-	if (!settings.force && relation_table_passes(subquery->rows, list_length(table->columns) *
-																	 (int) sizeof(int64)) > 1)
-		refusal_set(&lowering->refusal, refusal_no_room());
+	planned->passes = relation_table_passes(subquery->rows, width);
+	planned->may_split = table->outer_keys != NIL &&
+						 relation_table_passes(ESTIMATE_MARGIN * subquery->rows, width) > 1;
 }
 
 /*

@@ -150,8 +150,8 @@ use_table(Usage *usage, ScalarSubquery *table)
 	const Subquery *rows = rows_of(table);
 	Usage added = {.tables = 1,
 				   .scalars = list_make1(table),
-				   .correlated = table->scan->cost +
-								 RELATION_STAGE_SETUP_SHARE * settings.setup_cost +
+				   .correlated = table->passes * (table->scan->cost + RELATION_STAGE_SETUP_SHARE *
+																		  settings.setup_cost) +
 								 rows->rows * RELATION_BUILD_OPERATIONS * settings.operator_cost};
 
 	/* Keys of text have to be brought into one dictionary. */

@@ -34,7 +34,8 @@ is_valid_stage(const ProtoStage *spec, uint32_t nstages)
 		return false;
 	for (uint32_t i = 0; i < spec->njoins; i++)
 		if (spec->joins[i].stage >= nstages || spec->joins[i].kind > GJ_JOIN_SET ||
-			spec->joins[i].key_column > spec->ncolumns)
+			spec->joins[i].key_column > spec->ncolumns ||
+			(i < spec->nprobes ? spec->joins[i].level != i : spec->joins[i].level > spec->nprobes))
 			return false;
 	return true;
 }

@@ -59,8 +59,9 @@ has_inputs(const Query *query, const Stage *stage)
 {
 	const Input *input = &stage->input;
 
-	for (uint32_t i = launch_first_join(input); i < stage->spec.njoins; i++)
-		if (!join_table_is_built(stage_inner(stage, i)))
+	for (uint32_t i = 0; i < stage->spec.njoins; i++)
+		if (stage->spec.joins[i].level >= launch_first_join(input) &&
+			!join_table_is_built(stage_inner(stage, i)))
 			return false;
 	if (input->kind == PROTO_RUN_INNER_ROWS)
 		return stage_inner(stage, input->arg)->table.nrows >= input->end;
