@@ -14,6 +14,7 @@ from .report import progress
 
 LIBRARY = Path(__file__).parents[2] / "scripts/lib/cluster.sh"
 STARTING_UP = 1  # an exit status of pg_isready
+CITUS_SHARDS = 32  # its default; each COPY through the coordinator connects once for each
 
 # PostgreSQL's defaults, for the settings that the clusters change in order to load data quickly.
 DURABLE = {"fsync": "on", "full_page_writes": "on", "wal_init_zero": "on"}
@@ -97,7 +98,7 @@ def _shared_buffers_mb(data_mb: float) -> int:
     return min(wanted, limit)
 
 
-def _settings(data_mb: float) -> list[str]:
+def _settings(data_mb: float, connections_per_core: int) -> list[str]:
     buffers_mb = _shared_buffers_mb(data_mb)
     return [
         # PostgreSQL gets its data in memory, no spills and every core.
@@ -108,7 +109,7 @@ def _settings(data_mb: float) -> list[str]:
         f"max_worker_processes = {CORES + 8}",
         f"max_parallel_workers = {CORES}",
         f"max_parallel_workers_per_gather = {CORES - 1}",
-        f"max_connections = {2 * CORES + 100}",
+        f"max_connections = {connections_per_core * CORES + 100}",
         # The data is disposable, so load it fast; and no timed checkpoint disturbs a measurement.
         "full_page_writes = off",
         "wal_init_zero = off",
@@ -126,8 +127,10 @@ def running_cluster(
     start = 'cluster_create "$@"; cluster_start' if stock else 'cluster_up "$@"'
     if citus:
         start = '. "${0%/*}/citus.sh"; citus_node_up "$@"'
-    # The suites restart the service to empty the device, and load what they need themselves.
-    settings = [*_settings(data_mb), *([] if stock else ["gpujoin.autoprewarm = off"])]
+    settings = _settings(data_mb, CITUS_SHARDS if citus else 2)
+    if not stock:
+        # The suites restart the service to empty the device, and load what they need themselves.
+        settings.append("gpujoin.autoprewarm = off")
     output = _call_library(f"{start}; env -0", [name, *settings], dict(os.environ))
     cluster = Cluster(dict(entry.split("=", 1) for entry in output.split("\0") if entry))
     try:
