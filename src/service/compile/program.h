@@ -65,6 +65,7 @@ typedef struct Trial
 	Program *program;
 	uint64_t inputs;
 	LaunchSize size;
+	bool is_ruled_out; /* its time would say nothing, so it takes the best size so far */
 } Trial;
 
 /* Counts a launch, and tells the tuning of it if the trial is this program's. */

@@ -67,7 +67,7 @@ prepare_tuned(const Query *query, Program *program, uint32_t threads, Trial *tri
 
 	tuning = program_tuning(program, trial->inputs);
 	size = tuning.best.size;
-	if (trial->program == NULL && !tuning_is_settled(&tuning))
+	if (trial->program == NULL && !trial->is_ruled_out && !tuning_is_settled(&tuning))
 	{
 		trial->program = program;
 		trial->size = size = tuning_choose(&tuning);
@@ -186,6 +186,7 @@ launch_prepare(const Query *query, Stage *stage, const uint64_t *args, Launch *l
 
 	memset(launch, 0, sizeof(Launch));
 	launch->trial.inputs = digest_inputs(stage);
+	launch->trial.is_ruled_out = input->sparsity.mode != SPARSE_COPY_ALL;
 
 	/* All child programs are asked for first, so that they compile side by side. */
 	for (uint32_t i = launch_first_join(input); i < stage->spec.nprobes; i++)
