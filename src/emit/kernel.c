@@ -72,7 +72,7 @@ emit_kernel(StringInfo code, const IrStage *stage)
 				"\tstatic constexpr int filter_columns = %d, early_columns = %d;\n"
 				"\tstatic constexpr bool screens = %s;\n};\n"
 				"template <int> struct Step;\n",
-				list_length(stage->probes), stage->parameters.filter_columns,
+				list_length(stage->probes), stage->parameters.late_columns[0],
 				stage->parameters.early_columns, emit_bool(first_join_screens(stage)));
 	foreach(cell, stage->probes)
 		emit_join(&emitter, lfirst(cell));

@@ -295,7 +295,7 @@ describe_stage(const IrStage *stage)
 	return layout;
 }
 
-/* By level, and within one the subqueries' tables before the probe's. */
+/* Lists the tables from the innermost out.  A probe encloses the subqueries of its level. */
 static void
 nest_tables(const ProtoStage *layout, uint8 *nesting)
 {

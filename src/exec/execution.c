@@ -293,8 +293,8 @@ feed_through(Execution *execution, int stage, uint32 within, GjPass pass)
 	if (status == PROTO_NO_ROOM)
 	{
 		if (!join->splits || !split(execution, (int) join->stage, &pass, &other))
-			return client_fail(execution->host.client,
-							   "a join's inner side does not fit in gpujoin.device_memory");
+			return client_fail(execution->host.client, "%s does not fit in gpujoin.device_memory",
+							   is_set ? "a subquery's result" : "a join's inner side");
 		status = feed_through(execution, stage, within, pass);
 		return status != PROTO_OK ? status : feed_through(execution, stage, within, other);
 	}

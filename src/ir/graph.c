@@ -227,8 +227,8 @@ graph_filter_at(IrStage *stage, int level)
 }
 
 /*
- * Does the filter's test drop the rows whose keys belong to another pass of a subquery's table?
- * Then it returns that table.  IN is null for such rows.
+ * Returns the subquery's table for whose other passes a filter's test drops the rows, or NULL.
+ * IN drops them by being null.
  */
 static IrJoin *
 find_split_table(const IrExpr *test)
@@ -328,7 +328,7 @@ finish_stage(StageGraph *graph, IrStage *stage)
 
 	number_tables(stage);
 	number_all(&numbering, stage->filter);
-	parameters->late_columns[0] = parameters->filter_columns = list_length(parameters->columns);
+	parameters->late_columns[0] = list_length(parameters->columns);
 	foreach(cell, stage->probes)
 	{
 		const IrJoin *join = lfirst(cell);

@@ -142,8 +142,8 @@ typedef struct IrJoin
 	bool is_scalar; /* it is read by IR_SCALAR, for which two rows of one key are a fault */
 	bool splits;	/* the table may be built in several passes */
 	int number;		/* among the stage's tables, once numbered */
-	int key_column; /* likewise; see ProtoJoin */
-	int level;		/* likewise */
+	int key_column; /* this and the next are set then too; see ProtoJoin */
+	int level;
 } IrJoin;
 
 typedef struct IrRowValue
@@ -174,9 +174,8 @@ typedef struct IrRowSink
 /* The places of a stage's inputs among its kernel's parameters. */
 typedef struct IrParameters
 {
-	List *columns; /* ColumnSpec, one for each word, in the order of their first use */
-	int filter_columns;
-	int early_columns;					/* these two are explained in cuda/scan.cuh */
+	List *columns;	   /* ColumnSpec, one for each word, in the order of their first use */
+	int early_columns; /* see cuda/scan.cuh */
 	int late_columns[GJ_MAX_JOINS + 1]; /* as in ProtoStage */
 	List *arguments;					/* the IrExpr that first uses each */
 	int argument_words;

@@ -253,6 +253,19 @@ is_better(const Pipeline *a, const Pipeline *b)
 		   (b->cpu_quals == NIL ? b->cost : relation_cost_as_node(b));
 }
 
+/* A pass takes some of the rows, and cannot take only some of one row's candidates. */
+static bool
+match_needs_passes(const JoinPipeline *join)
+{
+	ListCell *cell;
+
+	foreach(cell, ir_find_all(join->match, IR_SCALAR))
+		if (((const ScalarRead *) ((const IrExpr *) lfirst(cell))->subquery.plan)
+				->subquery->passes > 1)
+			return true;
+	return false;
+}
+
 static void
 try_join(JoinPipeline join, JoinCandidate *candidate)
 {
@@ -275,6 +288,11 @@ try_join(JoinPipeline join, JoinCandidate *candidate)
 	if (base->ntables > GJ_MAX_JOINS)
 	{
 		decline_split(base, refusal_feature("this many joins", NULL));
+		return;
+	}
+	if (usage.scalars != NIL && !settings.force && match_needs_passes(&join))
+	{
+		decline_split(base, refusal_no_room());
 		return;
 	}
 	pairs = estimate_pairs(&join, key_clauses, &candidate->sjinfo);

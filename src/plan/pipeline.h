@@ -210,16 +210,17 @@ typedef struct ScalarSubquery
 	List *nulls_match; /* for each of the first columns, which are the table's keys; see IrKey */
 	int depth;		   /* 1 if it is correlated, and more if it reads such tables in turn */
 	double passes;	   /* in which its table is expected to be built */
-	bool may_split;	   /* it is large enough to provide for more than one */
+	bool is_large;	   /* it may well need more than one */
 } ScalarSubquery;
 
 /* What an IR_SCALAR reads. */
 typedef struct ScalarRead
 {
 	const ScalarSubquery *subquery;
-	int column;	  /* from 0 */
-	List *keys;	  /* JoinKey */
-	List *sought; /* the SQL expressions of their outer sides */
+	int column;		/* from 0 */
+	List *keys;		/* JoinKey */
+	List *sought;	/* the SQL expressions of their outer sides */
+	bool may_split; /* the table is to allow for passes, unless a join's own condition reads it */
 } ScalarRead;
 
 /* A correlated subquery as an expression over tables; see lower/decorrelate.c. */

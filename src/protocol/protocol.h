@@ -259,7 +259,10 @@ typedef struct ProtoJoin
 	 */
 	uint32_t key_column;
 
-	/* The inner rows that the probes from this number on emit do not read the table. */
+	/*
+	 * For a probe, its own number.  A subquery's table has that of the first probe whose passes
+	 * enclose its own, or "nprobes".  Once that probe emits its inner rows, the table is gone.
+	 */
 	uint32_t level;
 } ProtoJoin;
 

@@ -66,4 +66,12 @@ is( $db->call(
 	'same 1 row',
 	'a key that may fail allows no passes');
 
+$db->query('SET gpujoin.force = off');
+for my $query (
+	'SELECT count(*) FROM sale s WHERE total > (SELECT sum(qty) FROM line l WHERE l.sale = s.id + 1)',
+	"SELECT count(region) FROM sale s LEFT JOIN shop p ON p.id = shop AND region < $sum")
+{
+	is($db->call('compare', 'cpu', $query), 'same 1 row', 'a table that is too large and cannot be split is not planned');
+}
+
 done_testing();

@@ -415,20 +415,15 @@ bind_table_reader(Step *step, const IrExpr *scalar, const ScalarTable *table, Ir
 
 /*
  * Lets the table be built in several passes: each takes only the step's rows that have its keys.
- * The test comes before any that reads the table.  It also meets rows that would never get to the
- * subquery, so the keys must not be able to fail.
+ * The test comes before any that reads the table.
  */
 static void
 add_pass_test(Step *step, const IrExpr *scalar, const ScalarTable *table)
 {
-	List **filter = graph_filter_at(step->stage, step->level);
-	IrExpr *test;
-	ListCell *cell;
+	IrExpr *test =
+		bind_table_reader(step, scalar, table, ir_make(IR_IN_PASS, types_find(BOOLOID), NIL));
+	List **filter = graph_filter_at(step->stage, step->probes_passed);
 
-	foreach(cell, scalar->operands)
-		if (ir_can_fail(lfirst(cell)))
-			return;
-	test = bind_table_reader(step, scalar, table, ir_make(IR_IN_PASS, types_find(BOOLOID), NIL));
 	*filter = lappend(*filter, test);
 }
 
@@ -460,7 +455,7 @@ find_scalar_table(Step *step, const IrExpr *scalar, bool in_match)
 	table->join->is_scalar = true;
 	step->stage->subqueries = lappend(step->stage->subqueries, table->join);
 	step->scalar_tables = lappend(step->scalar_tables, table);
-	if (read->subquery->may_split && !in_match)
+	if (read->may_split && !in_match)
 		add_pass_test(step, scalar, table);
 	return table;
 }

@@ -302,10 +302,10 @@ add_steps(Builder *builder, IrStage *stage, const Pipeline *pipeline)
 			window_add_rows(step);
 			break;
 	}
-	step->level = list_length(stage->probes);
+	step->probes_passed = list_length(stage->probes);
 	add_filter(stage, bind_list(step, pipeline->conditions, false));
 	if (pipeline->kind != PIPELINE_AGG)
-		place(builder, pipeline, stage, step->level);
+		place(builder, pipeline, stage, step->probes_passed);
 	return step;
 }
 

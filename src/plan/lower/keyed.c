@@ -21,7 +21,7 @@
 #include "plan/subquery.h"
 #include "runtime/settings.h"
 
-/* Providing for passes slows a kernel, so it is done only if so many times the rows need them. */
+/* Allowing for passes slows a kernel.  It is done if this many times the rows would not fit. */
 #define ESTIMATE_MARGIN 16
 
 /*
@@ -211,8 +211,7 @@ keyed_plan_table(const KeyedTable *table)
 		correlation_refuse(rewrite, KEYED_TOO_DEEP);
 
 	planned->passes = relation_table_passes(subquery->rows, width);
-	planned->may_split = table->outer_keys != NIL &&
-						 relation_table_passes(ESTIMATE_MARGIN * subquery->rows, width) > 1;
+	planned->is_large = relation_table_passes(ESTIMATE_MARGIN * subquery->rows, width) > 1;
 }
 
 /*

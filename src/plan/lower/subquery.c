@@ -173,7 +173,7 @@ make_read(const DeviceType *type, List *operands, ScalarRead read)
 static IrExpr *
 lower_table_column(Lowering *lowering, SubPlan *node, ScalarSubquery *table, int column)
 {
-	ScalarRead read = {table, column, NIL, node->args};
+	ScalarRead read = {table, column, NIL, node->args, table->is_large && node->args != NIL};
 	List *operands = NIL;
 	int words = 0;
 	ListCell *cell;
@@ -186,6 +186,14 @@ lower_table_column(Lowering *lowering, SubPlan *node, ScalarSubquery *table, int
 			return lower_refuse(lowering, "a correlated subquery with this many keys");
 		read.keys = lappend(read.keys, key);
 		operands = lappend(operands, key->outer.value);
+
+		/* A pass also tests the keys of rows that would never get to the subquery. */
+		read.may_split &= !ir_can_fail(key->outer.value);
+	}
+	if (table->passes > 1 && !read.may_split && !settings.force)
+	{
+		refusal_set(&lowering->refusal, refusal_no_room());
+		return NULL;
 	}
 
 	/* Whoever reads the text would not know that its dictionary has the values of hidden rows. */
