@@ -60,13 +60,14 @@ def half_memory(workload: Workload) -> None:
     with bench.report.table("half", title, _speedup(2)) as table, workload.session() as session:
 
         def run_once(name: str) -> Run:
-            return workload.checked(session, name, session.run(QUERIES[name]))
+            return workload.checked(session, name, session.run_as_planned(QUERIES[name]))
 
         workload.make_resident(session)
         needed_mb = session.device_mb("memory_resident")
         with session.without_host_tier(), session.device_memory(needed_mb / 2):
             for name, run in median_in_turn(table, QUERIES, bench.options.runs, run_once).items():
                 with table.row(name) as row:
+                    row["device"] = "yes" if run.counters["pipelines"] else "no"
                     row["gpujoin"] = run.ms
                     row["% streamed"] = streamed_percent(run)
                     row["PostgreSQL"] = workload.postgres(session, name).ms

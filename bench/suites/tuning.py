@@ -20,7 +20,7 @@ PLOTTED_QUERY = "q2.1"
 KINDS = {
     "filter and sum": "SELECT sum(lo_revenue) FROM lineorder WHERE lo_quantity < 25",
     "selective filter": """SELECT sum(lo_revenue) FROM lineorder
-        WHERE lo_partkey < 100 AND lo_custkey > 100 AND lo_suppkey > 100 AND lo_tax < 5""",
+        WHERE lo_partkey < 100 AND lo_custkey > 1 AND lo_suppkey > 1 AND lo_tax < 5""",
     "few groups": """SELECT lo_discount, lo_tax, sum(lo_revenue), avg(lo_quantity)
         FROM lineorder GROUP BY 1, 2""",
     "many groups": """SELECT lo_custkey, sum(lo_revenue) FROM lineorder
@@ -100,6 +100,7 @@ def load_width(workload: Workload) -> None:
     with (
         workload.bench.report.table("load_width", title, ratio) as table,
         workload.session() as session,
+        session.setting("gpujoin.force", "on"),  # an index would serve the selective kinds
     ):
         for name, sql in KINDS.items():
             with table.row(name) as row:
