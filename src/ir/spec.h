@@ -194,8 +194,7 @@ typedef struct WindowSpec
 typedef struct StageSpec
 {
 	ProtoStage layout;
-	uint8 nesting[GJ_MAX_JOINS]; /* the numbers of its tables; each is built within the next one's
-									pass */
+	uint8 nesting[GJ_MAX_JOINS]; /* its tables; each is built anew in each pass of the next */
 	SpecArray kernel;			 /* char, with a terminator */
 	SpecArray bytecode;			 /* char; empty if the interpreter cannot run the stage */
 	SpecArray args;				 /* ArgSpec */

@@ -33,7 +33,7 @@ typedef struct Step
 	struct Rows *rows;	/* a join's inner side, or a subquery's or a window's own rows */
 	bool is_stored;		/* an earlier stage has the pipeline, and this one reads its "rows" */
 	int join;			/* a join's place among the stage's probes */
-	int probes_passed;	/* by its rows */
+	int probes_passed;	/* how many of those its rows have been through */
 	List *columns;		/* ColumnSpec: a source's coded columns that have been read */
 	const IrGrouping *grouping; /* an aggregate's, once bound */
 	List *scalar_tables;		/* ScalarTable */
