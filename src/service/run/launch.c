@@ -186,6 +186,8 @@ launch_prepare(const Query *query, Stage *stage, const uint64_t *args, Launch *l
 
 	memset(launch, 0, sizeof(Launch));
 	launch->trial.inputs = digest_inputs(stage);
+
+	/* The time of kernels that may read host memory says nothing about their size. */
 	launch->trial.is_ruled_out = input->sparsity.mode != SPARSE_COPY_ALL;
 
 	/* All child programs are asked for first, so that they compile side by side. */
@@ -248,16 +250,12 @@ launch_tiers(const Stage *stage, const Launch *launch, const GjControl *report)
 	return tiers;
 }
 
-/*
- * Kernels are timed together, so the time says nothing about a size if any was interpreted.  Nor
- * does it if they may have read host memory.
- */
+/* Kernels are timed together, so the time says nothing about a size if any was interpreted. */
 static void
 note_run(const Query *query, const Stage *stage, const Launch *launch, uint64_t ns)
 {
 	const GjControl *report = query->workspace->report;
-	bool is_telling = launch_tiers(stage, launch, report) == PROTO_TIER_COMPILED &&
-					  stage->input.sparsity.mode == SPARSE_COPY_ALL;
+	bool is_telling = launch_tiers(stage, launch, report) == PROTO_TIER_COMPILED;
 	const Trial *trial = is_telling ? &launch->trial : &(Trial){0};
 	bool may_compile = query->settings.jit == PROTO_JIT_AUTO;
 	uint64_t work = launch->params.end - launch->params.begin;
