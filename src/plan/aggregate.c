@@ -17,6 +17,7 @@
 
 #include "plan/aggregate.h"
 #include "plan/aggregation.h"
+#include "plan/conditions.h"
 #include "plan/estimate.h"
 #include "plan/listed_set.h"
 #include "plan/lists.h"
@@ -235,6 +236,7 @@ add_having(AggPipeline *agg, List *having, bool is_top)
 	Pipeline *base = &agg->base;
 	Lowering lowering = aggregation_lowering(base->root, agg->aggregation);
 	List *clauses = NIL;
+	List *declined = NIL;
 	ListCell *cell;
 
 	/* The backend adds the groups of empty grouping sets if it gets no others. */
@@ -255,7 +257,7 @@ add_having(AggPipeline *agg, List *having, bool is_top)
 
 		if (test == NULL)
 		{
-			base->cpu_quals = lappend(base->cpu_quals, lfirst(cell));
+			declined = lappend(declined, lfirst(cell));
 			notes_decline_condition(
 				lfirst(cell),
 				on_device
@@ -270,6 +272,7 @@ add_having(AggPipeline *agg, List *having, bool is_top)
 			clauses = lappend(clauses, lfirst(cell));
 		}
 	}
+	conditions_leave_to_cpu(base, declined);
 	base->cost = lowering.usage.correlated;
 	base->ntables = lowering.usage.tables;
 	base->scalars = list_concat_copy(agg->aggregation->usage.scalars, lowering.usage.scalars);

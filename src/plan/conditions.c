@@ -32,6 +32,49 @@ lower_once(PlannerInfo *root, const void *owner, Expr *expr)
 	return notes;
 }
 
+typedef struct CostedCondition
+{
+	Node *clause;
+	Cost cost;
+	int position;
+} CostedCondition;
+
+static int
+cheapest_first(const ListCell *left, const ListCell *right)
+{
+	const CostedCondition *a = lfirst(left);
+	const CostedCondition *b = lfirst(right);
+
+	if (a->cost != b->cost)
+		return a->cost < b->cost ? -1 : 1;
+	return a->position - b->position;
+}
+
+void
+conditions_leave_to_cpu(Pipeline *pipeline, List *conditions)
+{
+	List *sorted = NIL;
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		CostedCondition *costed = palloc(sizeof(CostedCondition));
+		Node *condition = lfirst(cell);
+		QualCost cost;
+
+		cost_qual_eval_node(&cost, condition, pipeline->root);
+		if (IsA(condition, RestrictInfo))
+			condition = (Node *) ((RestrictInfo *) condition)->clause;
+		*costed = (CostedCondition){condition, cost.per_tuple, foreach_current_index(cell)};
+		sorted = lappend(sorted, costed);
+	}
+	list_sort(sorted, cheapest_first);
+	foreach(cell, sorted)
+		pipeline->cpu_quals =
+			lappend(pipeline->cpu_quals, ((CostedCondition *) lfirst(cell))->clause);
+	list_free_deep(sorted);
+}
+
 /*
  * Returns the RestrictInfos that the device takes, and adds the others' clauses to the
  * pipeline's cpu_quals.  Both are in the order of their security levels, and a
@@ -47,6 +90,7 @@ conditions_split(Pipeline *pipeline, List *restrictinfos, Usage *usage)
 	for (Index level = 0; left > 0; level++)
 	{
 		bool behind_cpu = pipeline->cpu_quals != NIL;
+		List *declined = NIL;
 
 		foreach(cell, restrictinfos)
 		{
@@ -65,13 +109,14 @@ conditions_split(Pipeline *pipeline, List *restrictinfos, Usage *usage)
 					refusal_no_gain(
 						"it is not leakproof, and must follow a row security policy that runs on the CPU"));
 			if (notes->ir == NULL || (behind_cpu && !restrictinfo->leakproof))
-				pipeline->cpu_quals = lappend(pipeline->cpu_quals, restrictinfo->clause);
+				declined = lappend(declined, restrictinfo);
 			else
 			{
 				taken = lappend(taken, restrictinfo);
 				usage_add(usage, &notes->usage);
 			}
 		}
+		conditions_leave_to_cpu(pipeline, declined);
 	}
 	return taken;
 }

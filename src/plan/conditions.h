@@ -9,6 +9,12 @@
 
 extern List *conditions_split(Pipeline *pipeline, List *restrictinfos, Usage *usage);
 
+/*
+ * Appends clauses, or RestrictInfos of one security level, to the pipeline's cpu_quals.  The
+ * cheapest come first, as in PostgreSQL's own nodes: users rely on that through a function's COST.
+ */
+extern void conditions_leave_to_cpu(Pipeline *pipeline, List *conditions);
+
 /* Returns the lowered form of a condition that conditions_split() has given the device. */
 extern IrExpr *conditions_test(const RestrictInfo *restrictinfo);
 

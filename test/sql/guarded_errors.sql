@@ -17,6 +17,15 @@ SELECT compare('GpuAgg', 'SELECT sum(id / parts) FILTER (WHERE parts > 0), max(a
 SELECT compare('GpuJoin GpuAgg', 'SELECT sum(amount / s.parts) FROM share s JOIN divisor USING (parts)');
 SELECT compare('GpuScan', $$SELECT label::int FROM share WHERE label <> 'none' AND id < 50$$);
 
+-- The conditions that stay on the CPU run cheapest first, wherever they are written.
+CREATE FUNCTION is_divisor(bigint) RETURNS bool STABLE COST 10 LANGUAGE plpgsql AS 'BEGIN RETURN $1 <> 0; END';
+CREATE FUNCTION divides_six(bigint) RETURNS bool STABLE COST 100 LANGUAGE plpgsql AS 'BEGIN RETURN 6 % $1 = 0; END';
+SELECT compare('GpuScan', 'SELECT id FROM share WHERE divides_six(parts) AND id < 50 AND is_divisor(parts)');
+SELECT compare('GpuJoin', $$SELECT id FROM share s JOIN divisor d USING (parts)
+    WHERE divides_six(id + 1 - 2 * d.parts) AND is_divisor(id + 1 - 2 * d.parts)$$);
+SELECT compare('GpuAgg', $$SELECT parts FROM share GROUP BY 1
+    HAVING divides_six(max(parts)) AND is_divisor(max(parts))$$);
+
 -- A NULL is not a zero divisor, whatever stands in its place on the device.
 SELECT compare('GpuAgg', 'SELECT sum(id / parts) FROM share WHERE parts IS DISTINCT FROM 0');
 SELECT compare('GpuJoin GpuAgg', 'SELECT sum(s.id / d.parts) FROM share s LEFT JOIN divisor d USING (parts)');
