@@ -93,7 +93,7 @@ is(tier($join), 'mixed', 'a compiled kernel has its new child kernels interprete
 is($db->measure($join)->{verdict}, 'same', 'on the same queue');
 ok(becomes_compiled($join), 'until they are compiled too');
 
-# Each try is a new shape and is longer, until one outlasts its compile.
+# Each try is a new shape and is longer, until one outlasts its compile. ORDER BY would add a stage that they all share.
 my $both = 'SELECT count(*) FROM gpujoin_kernels WHERE runs > 0 AND interpreted_runs > 0';
 my $before = $db->query($both);
 my @wrong;
@@ -101,8 +101,8 @@ for (my ($rows, $terms) = (8_000_000, ''); $db->query($both) == $before && $rows
 {
 	my $half = $rows / 2;
 	my $answer = $db->query("SET gpujoin.enabled = on;
-		SELECT i % 2, count(*), max(i$terms) FROM generate_series(1::int8, $rows) i GROUP BY 1 ORDER BY 1; RESET gpujoin.enabled");
-	push @wrong, $answer if $answer ne "0|$half|$rows\n1|$half|" . ($rows - 1);
+		SELECT i % 2, count(*), max(i$terms) FROM generate_series(1::int8, $rows) i GROUP BY 1; RESET gpujoin.enabled");
+	push @wrong, $answer if join(' ', sort split /\n/, $answer) ne "0|$half|$rows 1|$half|" . ($rows - 1);
 }
 is($db->query($both), $before + 1, 'a long query switches over between launches');
 is_deeply(\@wrong, [], 'into the same groups');
