@@ -12,6 +12,12 @@
 /* The most host memory for the copies of a stage's arguments. */
 #define MAX_KEPT_BYTES ((size_t) 1 << 20)
 
+/*
+ * An argument's last bytes wait for a launch, up to this many.  That saves waiting for their copy,
+ * and a stage whose table another query has built never launches.
+ */
+#define MAX_UNSENT_BYTES ((size_t) 64 << 10)
+
 Arguments
 arguments_create(uint32_t count, bool keeps_contents)
 {
@@ -28,6 +34,7 @@ arguments_free(Arguments *arguments)
 		memory_release(&arguments->items[i].memory);
 		dictionary_release_mirror(arguments->items[i].mirror);
 		kept_lookup_release(arguments->items[i].kept);
+		buffer_free(&arguments->items[i].unsent);
 		buffer_free(&arguments->items[i].contents);
 	}
 	free(arguments->items);
@@ -48,26 +55,52 @@ void
 arguments_clear(Arguments *arguments, uint32_t number)
 {
 	arguments->items[number].length = 0;
+	arguments->items[number].unsent.length = 0;
 	arguments->items[number].contents.length = 0;
+}
+
+/* The bytes are the argument's last. */
+static bool
+upload_end(Argument *argument, Bytes bytes)
+{
+	size_t start = argument->length - bytes.length;
+
+	if (bytes.length == 0)
+		return true;
+	if (argument->length > argument->memory.bytes &&
+		!memory_grow(&argument->memory, argument->length + start, start))
+		return false;
+	device->upload((char *) argument->memory.address + start, bytes.data, bytes.length);
+	return true;
+}
+
+/* The caller must wait for the device before it appends more. */
+static bool
+upload_unsent(Argument *argument)
+{
+	Bytes unsent = buffer_bytes(&argument->unsent);
+
+	argument->unsent.length = 0;
+	return upload_end(argument, unsent);
 }
 
 bool
 arguments_append(Arguments *arguments, uint32_t number, Bytes bytes)
 {
 	Argument *argument = &arguments->items[number];
-	size_t length = argument->length + bytes.length;
+	bool may_wait = argument->unsent.length + bytes.length <= MAX_UNSENT_BYTES;
 
-	if (length > argument->memory.bytes &&
-		!memory_grow(&argument->memory, length + argument->length, argument->length))
+	if (!may_wait && !upload_unsent(argument))
 		return false;
-	device->upload((char *) argument->memory.address + argument->length, bytes.data, bytes.length);
 	if (argument->kept != NULL)
 		kept_lookup_extend(argument->kept, argument->length, bytes);
-	argument->length = length;
 	keep_contents(arguments, argument, bytes);
+	argument->length += bytes.length;
+	if (may_wait)
+		buffer_append(&argument->unsent, bytes.data, bytes.length);
 
 	/* The copy must end before the next request overwrites these bytes. */
-	return device->wait();
+	return may_wait || (upload_end(argument, bytes) && device->wait());
 }
 
 bool
@@ -99,11 +132,16 @@ arguments_set_strings(Arguments *arguments, uint32_t number, Dictionary *diction
 bool
 arguments_bind(Arguments *arguments, const uint64_t *sent, GjStage *params)
 {
-	const Argument *items = arguments->items;
+	Argument *items = arguments->items;
 	uint32_t count = arguments->count;
-	gj_u64 *words = count <= GJ_INLINE_ARGS ? params->args : base_zalloc(count * sizeof(gj_u64));
+	gj_u64 *words;
 	bool ok;
 
+	for (uint32_t i = 0; i < count; i++)
+		if (!upload_unsent(&items[i]))
+			return false;
+
+	words = count <= GJ_INLINE_ARGS ? params->args : base_zalloc(count * sizeof(gj_u64));
 	for (uint32_t i = 0; i < count; i++)
 		words[i] = items[i].length > 0 ? (uintptr_t) items[i].memory.address : sent[i];
 	for (uint32_t i = 0; i < count; i++)

@@ -10,8 +10,9 @@
 
 typedef struct Argument
 {
-	Memory memory; /* what has been appended to the argument */
-	size_t length;
+	size_t length;	  /* of what has been appended to the argument */
+	Memory memory;	  /* the start of that */
+	Buffer unsent;	  /* and its end, which goes up before the next launch */
 	KeptLookup *kept; /* which gets that too; or NULL */
 	Mirror *mirror;	  /* or the dictionary whose addresses this argument and the next are */
 	Buffer contents;  /* a copy of either: the bytes, or the dictionary's name */

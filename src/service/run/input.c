@@ -33,12 +33,12 @@ lay_out(Input *input)
 	columns = (GjColumn *) (layout.data + span_bytes);
 	ok = (waves_plan(&input->waves, &rest, columns) ||
 		  (sparse_stop_copying(&input->sparsity) && waves_plan(&input->waves, &rest, columns))) &&
-		 (extents->nrows == 0 || memory_upload(&input->layout, buffer_bytes(&layout)));
+		 memory_upload(&input->layout, buffer_bytes(&layout));
 	buffer_free(&layout);
 	return ok;
 }
 
-bool
+void
 input_start_extents(Input *input, const ProtoRun *run, ExtentList extents, const ProtoStage *stage)
 {
 	Sparsity last = input->sparsity;
@@ -47,10 +47,9 @@ input_start_extents(Input *input, const ProtoRun *run, ExtentList extents, const
 	input->extents = extents;
 	input->ncolumns = stage->ncolumns;
 	input->sparsity = sparse_start(stage, &extents, last);
-	return lay_out(input);
 }
 
-bool
+void
 input_start_rows(Input *input, const ProtoRun *run, uint64_t nrows)
 {
 	ExtentList rows = {0};
@@ -60,7 +59,12 @@ input_start_rows(Input *input, const ProtoRun *run, uint64_t nrows)
 							 (uint32_t) MIN(nrows - rows.nrows, 1u << GJ_SERIES_BATCH_BITS), NULL);
 	input_start(input, run, nrows);
 	input->extents = rows;
-	return lay_out(input);
+}
+
+bool
+input_prepare(Input *input)
+{
+	return input->extents.nrows == 0 || input->layout.address != NULL || lay_out(input);
 }
 
 /* Do the rows so far call for other waves than those that have been planned? */

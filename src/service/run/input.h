@@ -29,11 +29,14 @@ typedef struct Input
 extern void input_start(Input *input, const ProtoRun *run, uint64_t end);
 
 /* Like input_start(), over rows of extents, which the input takes over. */
-extern bool input_start_extents(Input *input, const ProtoRun *run, ExtentList extents,
+extern void input_start_extents(Input *input, const ProtoRun *run, ExtentList extents,
 								const ProtoStage *stage);
 
 /* Like input_start(), over rows that have no columns: a series, or the rows of a sink. */
-extern bool input_start_rows(Input *input, const ProtoRun *run, uint64_t nrows);
+extern void input_start_rows(Input *input, const ProtoRun *run, uint64_t nrows);
+
+/* Must precede any launch.  A run that finds its table already built asks nothing of the device. */
+extern bool input_prepare(Input *input);
 
 /*
  * Waits until a launch can start at the current position, and sets *end to how far it may go.

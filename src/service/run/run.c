@@ -84,7 +84,7 @@ collect_bounds(const Stage *stage, const ProtoBound *requested, uint32_t count)
 	return bounds;
 }
 
-static bool
+static void
 start_batches(Query *query, Stage *stage, const ProtoRun *run, const ProtoBound *requested,
 			  ProtoReads *reads)
 {
@@ -93,10 +93,10 @@ start_batches(Query *query, Stage *stage, const ProtoRun *run, const ProtoBound 
 
 	extent_list_skip(&extents, stage->spec.ncolumns, &bounds, reads);
 	buffer_free(&bounds);
-	return input_start_extents(&stage->input, run, extents, &stage->spec);
+	input_start_extents(&stage->input, run, extents, &stage->spec);
 }
 
-static bool
+static void
 start_input(Query *query, Stage *stage, const ProtoRun *run, const ProtoBound *bounds,
 			ProtoReads *reads)
 {
@@ -105,11 +105,14 @@ start_input(Query *query, Stage *stage, const ProtoRun *run, const ProtoBound *b
 	switch ((ProtoRunKind) run->kind)
 	{
 		case PROTO_RUN_BATCHES:
-			return start_batches(query, stage, run, bounds, reads);
+			start_batches(query, stage, run, bounds, reads);
+			break;
 		case PROTO_RUN_ROWS:
-			return input_start_rows(input, run, query->stages[run->arg].sink->rows.count);
+			input_start_rows(input, run, query->stages[run->arg].sink->rows.count);
+			break;
 		case PROTO_RUN_SERIES:
-			return input_start_rows(input, run, run->arg);
+			input_start_rows(input, run, run->arg);
+			break;
 		case PROTO_RUN_INNER_ROWS:
 			input_start(input, run, stage_inner(stage, (uint32_t) run->arg)->table.nrows);
 			break;
@@ -119,7 +122,6 @@ start_input(Query *query, Stage *stage, const ProtoRun *run, const ProtoBound *b
 		case PROTO_RUN_MORE:
 			break;
 	}
-	return true;
 }
 
 /* A launch over "length" positions has filled the sink.  PROTO_OK if another can do better. */
@@ -170,7 +172,7 @@ run_pipeline(Query *query, Stage *stage, const uint64_t *args, ProtoRan *ran)
 
 	if (!has_inputs(query, stage))
 		return message_malformed();
-	if (!launch_prepare(query, stage, args, &launch))
+	if (!input_prepare(input) || !launch_prepare(query, stage, args, &launch))
 		return PROTO_TROUBLE;
 
 	while (status == PROTO_OK && input_has_more(input) && !(is_result && sink->rows.count > 0))
@@ -229,9 +231,8 @@ run_stage(Query *query, Bytes request, ProtoRan *ran)
 	if (!sink_accumulates(sink))
 		sink->rows.count = 0;
 
-	if (!start_input(query, stage, run, bounds, &ran->reads))
-		status = PROTO_TROUBLE;
-	else if (input_has_more(input) && input->kind != PROTO_RUN_COLLECT)
+	start_input(query, stage, run, bounds, &ran->reads);
+	if (input_has_more(input) && input->kind != PROTO_RUN_COLLECT)
 		status = sharing_is_possible(query, stage)
 					 ? sharing_run(query, stage, args, ran, run_pipeline)
 					 : run_pipeline(query, stage, args, ran);
