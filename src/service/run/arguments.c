@@ -88,19 +88,19 @@ bool
 arguments_append(Arguments *arguments, uint32_t number, Bytes bytes)
 {
 	Argument *argument = &arguments->items[number];
-	bool may_wait = argument->unsent.length + bytes.length <= MAX_UNSENT_BYTES;
+	bool stays_unsent = argument->unsent.length + bytes.length <= MAX_UNSENT_BYTES;
 
-	if (!may_wait && !upload_unsent(argument))
+	if (!stays_unsent && !upload_unsent(argument))
 		return false;
 	if (argument->kept != NULL)
 		kept_lookup_extend(argument->kept, argument->length, bytes);
 	keep_contents(arguments, argument, bytes);
 	argument->length += bytes.length;
-	if (may_wait)
+	if (stays_unsent)
 		buffer_append(&argument->unsent, bytes.data, bytes.length);
 
 	/* The copy must end before the next request overwrites these bytes. */
-	return may_wait || (upload_end(argument, bytes) && device->wait());
+	return stays_unsent || (upload_end(argument, bytes) && device->wait());
 }
 
 bool
