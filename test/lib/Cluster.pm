@@ -80,6 +80,11 @@ sub standby
 {
 	my ($primary, @lines) = @_;
 	my $self = ref($primary)->_allocate;
+
+	# The backup's checkpoint recycles the current WAL file, which is a gap unless the reader has it open.
+	my $session = $primary->session;
+	$session->query(q{SELECT pg_logical_emit_message(true, 'flush', '')});
+	$session->wait_until(q{reader_lag = 0 OR current_setting('gpujoin.debug_pause_reader')::bool FROM gpujoin_changes});
 	run(qw(pg_basebackup -N -R -c fast -D), $self->{data}, '-d', $primary->conninfo);
 
 	# A base backup leaves out the kernel cache, and the interpreter takes long to compile.

@@ -89,6 +89,7 @@ is($db->query("SELECT count(*) FROM pg_ls_waldir() WHERE name = '$file'"), 0, 'W
 is_resident('before the reader has seen the gap');
 configure(debug_pause_reader => 'off');
 ok($db->eventually('gaps > 0 AND last_gap IS NOT NULL FROM gpujoin_changes'), 'the gap is counted');
+like($cluster->server_log, qr/could not read the WAL.*HINT: +A checkpoint has removed the file/s, 'and the log names its cause');
 recovers('after the gap');
 is_resident('a snapshot from before the gap', $old);
 $old->query('COMMIT');

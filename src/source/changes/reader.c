@@ -48,7 +48,10 @@
 /* While there is no device the WAL is not read, and is skipped once there is this much. */
 #define MAX_UNREAD_BYTES ((uint64) 16 << 20)
 
-/* At a promotion the last segment changes its name, so a failure to read need not be final. */
+/*
+ * At a promotion the last segment changes its name, so a failure to read need not be final.
+ * Removed WAL is given up at once, since a gap also discards the tables that are loaded meanwhile.
+ */
 #define GIVE_UP_MS 1000
 
 static shmem_request_hook_type next_request;
@@ -126,6 +129,7 @@ follow_wal(WalChanges *changes)
 {
 	static TimestampTz failing_since;
 	XLogRecPtr end = wal_end();
+	bool is_removed;
 
 	if (settings.debug_pause_reader || changes->examined >= end)
 		return false;
@@ -141,14 +145,18 @@ follow_wal(WalChanges *changes)
 		return changes->examined < end;
 	}
 
+	is_removed = wal_is_removed(changes->position);
 	if (failing_since == 0)
 		failing_since = GetCurrentTimestamp();
-	else if (is_due(&failing_since, GIVE_UP_MS))
+	if (is_removed || is_due(&failing_since, GIVE_UP_MS))
 	{
 		ereport(
 			LOG,
 			errmsg("gpujoin: could not read the WAL at %X/%X", LSN_FORMAT_ARGS(changes->position)),
-			errdetail("Resident tables will be loaded again."));
+			errdetail("Resident tables will be loaded again."),
+			is_removed
+				? errhint("A checkpoint has removed the file. Consider raising \"wal_keep_size\".")
+				: 0);
 		changes->position = changes->examined = change_log_skip_wal(true);
 		failing_since = 0;
 	}

@@ -108,6 +108,12 @@ segment_timeline(XLogSegNo segment)
 	return tliOfPointInHistory(Min((segment + 1) * wal_segment_size, end) - 1, history);
 }
 
+bool
+wal_is_removed(XLogRecPtr position)
+{
+	return position / wal_segment_size <= XLogGetLastRemovedSegno();
+}
+
 void
 wal_close(void)
 {

@@ -46,6 +46,9 @@ extern WalChanges wal_start(XLogRecPtr position);
  */
 extern bool wal_read(WalChanges *changes, XLogRecPtr end, int enough);
 
+/* Has a checkpoint removed or recycled the file that holds this position? */
+extern bool wal_is_removed(XLogRecPtr position);
+
 /* Closes the file that wal_read() has left open, if any. */
 extern void wal_close(void);
 
