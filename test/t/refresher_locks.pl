@@ -70,8 +70,10 @@ sub configure
 }
 
 # Two refreshers may run, with the default of max_worker_processes. An open write keeps each one busy.
+# The reader learns that the databases were created only after their tables are loaded.
 {
 	my @sessions;
+	configure(debug_pause_reader => 'on');
 	for my $database (qw(one two three))
 	{
 		$db->query("CREATE DATABASE $database");
@@ -80,6 +82,7 @@ sub configure
 		$other->query('DELETE FROM t WHERE id = 2');
 		push @sessions, [ $writer, $other ];
 	}
+	configure(debug_pause_reader => 'off');
 	ok($_->[1]->eventually('bool_and(good_share < 1) FROM gpujoin_resident'), 'busy databases take turns') for @sessions;
 	cmp_ok($db->query("SELECT count(*) $refresher"), '<=', 2, 'with a share of the workers');
 	$_->[0]->query('ROLLBACK') for @sessions;

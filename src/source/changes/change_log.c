@@ -500,11 +500,13 @@ static void
 break_table(LogTable *table, const WalChange *change)
 {
 	horizon_advance(&table->horizon, 0, change->broken_at);
-	if (change->is_removal)
-		stop_following(table);
 
 	/* The record may be older than the table's resident rows, which it then does not concern. */
-	if (is_followed(table) && table->followed_since < change->broken_at)
+	if (!is_followed(table) || table->followed_since >= change->broken_at)
+		return;
+	if (change->is_removal)
+		stop_following(table);
+	else
 	{
 		note_gap(GAP_BREAK);
 		set_behind(table, true);
