@@ -64,6 +64,7 @@ run_on_device(void *argument)
 	attempt->expected = execution.arithmetic;
 	attempt->end = execution.end;
 	attempt->rows = execution.rows;
+	attempt->was_crowded = execution.was_crowded;
 	if (attempt->trouble == NULL && execution.end == EXECUTION_COMPLETE)
 	{
 		attempt->trouble = bivariate_check(state->spec, state->spool);
@@ -124,7 +125,12 @@ attempt_run(Attempt *attempt)
 	/* The time of loading includes that of the CPU inputs, which every run has. */
 	if (decoded_pages() > decoded)
 		attempt->resident_ms -= Max(now->load_ms - before.load_ms - state->forecast->input_ms, 0);
-	if (attempt->end == EXECUTION_COMPLETE)
+
+	/*
+	 * PostgreSQL's time is estimated for an idle machine, so the device's must be too.  Otherwise
+	 * many clients would lengthen each other's head starts, which then take up all the cores.
+	 */
+	if (attempt->end == EXECUTION_COMPLETE && !attempt->was_crowded)
 		outcomes_note_kernels(state->forecast->operations, now->kernel_ms - before.kernel_ms);
 }
 

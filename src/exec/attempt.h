@@ -22,6 +22,7 @@ typedef struct Attempt
 	ExecutionEnd end;
 	uint64 rows;
 	double resident_ms; /* its time, less that for waiting, compiling and decoding pages */
+	bool was_crowded;	/* other queries ran on the device meanwhile */
 	bool was_cold;		/* it had to connect to the service, or to make columns resident */
 } Attempt;
 

@@ -609,6 +609,7 @@ run_query(Client *client, void *argument)
 		return;
 	report = client_take_one(client, ProtoQueryReport);
 	execution->statistics->compile_ms += (double) report->compile_ns / 1e6;
+	execution->was_crowded = report->was_crowded;
 	counters_add(COUNTER_COMPILES, report->compiles);
 }
 

@@ -71,7 +71,8 @@ typedef struct Execution
 	/* The results. */
 	ExecutionEnd end;
 	uint64 rows;
-	bool arithmetic; /* the trouble is one that PostgreSQL's plan may share */
+	bool arithmetic;  /* the trouble is one that PostgreSQL's plan may share */
+	bool was_crowded; /* other queries ran on the device meanwhile */
 
 	/* Private to execution.c. */
 	MemoryContext context;

@@ -293,7 +293,8 @@ typedef struct ProtoStage
 typedef struct ProtoQueryReport
 {
 	uint64_t compiles;
-	uint64_t compile_ns; /* spent waiting for the compiler */
+	uint64_t compile_ns;  /* spent waiting for the compiler */
+	uint32_t was_crowded; /* other queries ran beside it, so its kernels' times include theirs */
 } ProtoQueryReport;
 
 typedef struct ProtoStageRef

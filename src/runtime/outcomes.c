@@ -146,8 +146,11 @@ outcomes_kernel_ms(double operations)
 void
 outcomes_note_kernels(double operations, double ms)
 {
-	if (operations >= MIN_TELLING_OPERATIONS && ms > 0)
-		add_to_mean(&outcomes->operation_ns, ms * 1e6 / operations);
+	if (operations < MIN_TELLING_OPERATIONS || ms <= 0)
+		return;
+	add_to_mean(&outcomes->operation_ns, ms * 1e6 / operations);
+	elog(DEBUG1, "gpujoin: an operation on the device takes %.3g ns",
+		 read_mean(&outcomes->operation_ns));
 }
 
 double

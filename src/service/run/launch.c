@@ -187,8 +187,9 @@ launch_prepare(const Query *query, Stage *stage, const uint64_t *args, Launch *l
 	memset(launch, 0, sizeof(Launch));
 	launch->trial.inputs = digest_inputs(stage);
 
-	/* The time of kernels that may read host memory says nothing about their size. */
-	launch->trial.is_ruled_out = input->sparsity.mode != SPARSE_COPY_ALL;
+	/* Reads of host memory and other queries' kernels hide what a size does to the time. */
+	launch->trial.is_ruled_out =
+		input->sparsity.mode != SPARSE_COPY_ALL || query->workspace->summary.was_crowded;
 
 	/* All child programs are asked for first, so that they compile side by side. */
 	for (uint32_t i = launch_first_join(input); i < stage->spec.nprobes; i++)

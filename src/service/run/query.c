@@ -120,7 +120,7 @@ query_begin(Bytes request, Workspace *workspace)
 	query->references = 1;
 	query->begun_ns = base_clock_ns();
 	query->workspace = workspace;
-	workspace->compiles = (ProtoQueryReport){0};
+	workspace->summary = (ProtoQueryReport){0};
 	pthread_mutex_lock(&lock);
 	query->token = ++last_token;
 	LIST_INSERT_HEAD(&queries, query, link);

@@ -15,15 +15,15 @@ workspace_prepare(Workspace *workspace, Program *program, const char *kernel, ui
 	uint64_t start = base_clock_ns();
 	bool ok = program_prepare(program, &workspace->cancelled, kernel, threads, launch);
 
-	workspace->compiles.compile_ns += base_clock_ns() - start;
-	workspace->compiles.compiles += program_claim_compile(program);
+	workspace->summary.compile_ns += base_clock_ns() - start;
+	workspace->summary.compiles += program_claim_compile(program);
 	return ok;
 }
 
 uint64_t
 workspace_clock_ns(const Workspace *workspace)
 {
-	return base_clock_ns() - workspace->compiles.compile_ns;
+	return base_clock_ns() - workspace->summary.compile_ns;
 }
 
 void

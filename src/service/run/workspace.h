@@ -11,15 +11,15 @@
 /* A connection keeps its workspace from one query to the next. */
 typedef struct Workspace
 {
-	char *staging;			   /* PROTO_STAGING_BYTES, shared with the backend */
-	GjControl *report;		   /* the host's copy of "control", behind the staging buffer */
-	Memory control;			   /* the GjControl that kernels poll and report in */
-	_Atomic bool cancelled;	   /* set by another thread, and never cleared */
-	_Atomic bool timed_out;	   /* the cause of that was a launch that took too long */
-	ProtoQueryReport compiles; /* of the current query */
+	char *staging;			  /* PROTO_STAGING_BYTES, shared with the backend */
+	GjControl *report;		  /* the host's copy of "control", behind the staging buffer */
+	Memory control;			  /* the GjControl that kernels poll and report in */
+	_Atomic bool cancelled;	  /* set by another thread, and never cleared */
+	_Atomic bool timed_out;	  /* the cause of that was a launch that took too long */
+	ProtoQueryReport summary; /* of the current query */
 } Workspace;
 
-/* Like program_prepare(), and adds the wait for the compiler to workspace->compiles. */
+/* Like program_prepare(), and adds the wait for the compiler to workspace->summary. */
 extern bool workspace_prepare(Workspace *workspace, Program *program, const char *kernel,
 							  uint32_t threads, DeviceLaunch *launch);
 

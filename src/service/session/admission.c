@@ -18,7 +18,7 @@ typedef TAILQ_HEAD(TicketList, Ticket) TicketList;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TicketList waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static TicketList running = TAILQ_HEAD_INITIALIZER(running); /* oldest first */
-static uint32_t nrunning;
+static _Atomic uint32_t nrunning;
 
 static void
 stop_counting(Ticket *ticket)
@@ -106,4 +106,10 @@ admission_leave(Ticket *ticket)
 		stop_counting(ticket);
 	wake_first();
 	pthread_mutex_unlock(&lock);
+}
+
+bool
+admission_is_crowded(void)
+{
+	return nrunning > 1;
 }

@@ -31,4 +31,7 @@ extern void admission_wake(Ticket *ticket);
 /* Gives up the place.  Harmless if the ticket never entered. */
 extern void admission_leave(Ticket *ticket);
 
+/* Do several queries have a place now? */
+extern bool admission_is_crowded(void);
+
 #endif

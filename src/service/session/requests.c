@@ -111,7 +111,7 @@ static ProtoStatus
 end_query(Session *session, const void *head, Bytes request, Buffer *reply)
 {
 	*message_add_one(reply, ProtoQueryReport) =
-		session->leads ? session->workspace.compiles : (ProtoQueryReport){0};
+		session->leads ? session->workspace.summary : (ProtoQueryReport){0};
 	requests_leave_query(session);
 	return PROTO_OK;
 }
@@ -242,6 +242,7 @@ mirror_strings(Session *session, const void *head, Bytes request, Buffer *reply)
 static ProtoStatus
 run(Session *session, const void *head, Bytes request, Buffer *reply)
 {
+	session->workspace.summary.was_crowded |= admission_is_crowded();
 	return run_stage(session->query, request, message_add_one(reply, ProtoRan));
 }
 
