@@ -171,6 +171,22 @@ sub start_on_device
 	return ($session, $pid);
 }
 
+# Starts a query that keeps its place on the device while its input waits for a lock.  It counts the
+# table's rows with k = 1.  Returns the session whose transaction holds the lock, and the query's.
+sub hold_place
+{
+	my ($self, $table) = @_;
+	my ($locker, $blocked) = ($self->session, $self->session);
+	$locker->query(q{
+		CREATE TABLE gate AS SELECT 1 k;
+		CREATE FUNCTION through_gate() RETURNS SETOF int LANGUAGE plpgsql STABLE SET gpujoin.enabled = off
+			AS 'BEGIN RETURN QUERY TABLE gate; END'});
+	$locker->query('SET gpujoin.enabled = on; BEGIN; LOCK gate');
+	$blocked->start("SET gpujoin.enabled = on; SELECT count(*) FROM $table JOIN through_gate() g (k) USING (k)");
+	$self->session->wait_until('EXISTS (SELECT FROM pg_locks WHERE NOT granted)');
+	return ($locker, $blocked);
+}
+
 # Restarts the service with this much device memory.
 sub limit_memory
 {

@@ -16,9 +16,6 @@ my $QUERIES = $ENV{GPUJOIN_TEST_QUERIES} // 2000;
 my ($cluster, $db) = Cluster->up('max_connections = 220', "gpujoin.device_memory = $CAP_KB");
 $db->query(q{
 	CREATE TABLE t AS SELECT i id, i % 100 k, 'name ' || i % 50 AS name FROM generate_series(1, 10000) i;
-	CREATE TABLE gate AS SELECT 1 k;
-	CREATE FUNCTION through_gate() RETURNS SETOF int LANGUAGE plpgsql STABLE SET gpujoin.enabled = off
-		AS 'BEGIN RETURN QUERY TABLE gate; END';
 	VACUUM ANALYZE t});
 my $query = 'SELECT count(*) FROM (SELECT a.name, sum(b.k) FROM t a JOIN t b USING (id) GROUP BY 1 HAVING sum(b.k) > 9000) s';
 my $answer = $db->query($query);
@@ -79,11 +76,7 @@ for my $process (sort keys %pids)
 $cluster->configure('gpujoin.max_running = 1');
 $cluster->control('reload');
 $db->wait_until("current_setting('gpujoin.max_running') = '1'");
-my $locker = $cluster->session;
-my $blocked = $cluster->session;
-$locker->query('SET gpujoin.enabled = on; BEGIN; LOCK gate');
-$blocked->start('SET gpujoin.enabled = on; SELECT count(*) FROM t JOIN through_gate() g (k) USING (k)');
-$db->wait_until("EXISTS (SELECT FROM pg_locks WHERE NOT granted)");
+my ($locker, $blocked) = $cluster->hold_place('t');
 
 my ($queued, $pid) = $cluster->start_on_device('SELECT count(*) FROM t a, t b, t c WHERE a.id + b.id <> c.id * 3');
 $db->query("SELECT pg_terminate_backend($pid)");

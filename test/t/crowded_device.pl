@@ -8,12 +8,7 @@ use Cluster;
 use Test::More;
 
 my ($cluster, $db) = Cluster->up('gpujoin.jit = always');
-$db->query(q{
-	CREATE TABLE t AS SELECT i k FROM generate_series(1, 10000) i;
-	CREATE TABLE gate AS SELECT 1 k;
-	CREATE FUNCTION through_gate() RETURNS SETOF int LANGUAGE plpgsql STABLE SET gpujoin.enabled = off
-		AS 'BEGIN RETURN QUERY TABLE gate; END';
-	VACUUM ANALYZE t});
+$db->query('CREATE TABLE t AS SELECT i k FROM generate_series(1, 10000) i; VACUUM ANALYZE t');
 
 # Long enough to be timed on either device.
 my $rows = $db->query('SHOW gpujoin.device') eq 'cuda' ? 300_000_000 : 10_000_000;
@@ -36,12 +31,7 @@ sub observe
 	return (scalar keys %sizes, $measured);
 }
 
-# The other query keeps its place on the device while its input waits for a lock.
-my $locker = $cluster->session;
-my $other = $cluster->session;
-$locker->query('BEGIN; LOCK gate');
-$other->start('SET gpujoin.enabled = on; SELECT count(*) FROM t JOIN through_gate() g (k) USING (k)');
-$db->wait_until('EXISTS (SELECT FROM pg_locks WHERE NOT granted)');
+my ($locker, $other) = $cluster->hold_place('t');
 my ($sizes, $measured) = observe();
 is($sizes, 1, 'beside another query, a kernel keeps its size');
 is($measured, 0, 'and its time is not taken for the speed of the device');
