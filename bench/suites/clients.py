@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..harness.cluster import sandbox
 from ..harness.errors import BenchError
+from ..harness.kernels import wait_until_compiled
 from ..harness.report import Ratio
 from ..harness.source import BENCH_DIR
 from ..ssb.workload import QUERIES, Workload
@@ -43,6 +44,7 @@ def many_clients(workload: Workload) -> None:
         ThreadPoolExecutor(1) as background,
     ):
         for name, sql in QUERIES.items():
+            wait_until_compiled(session, sql)
             workload.checked(session, name, session.run(sql))
         before = session.query(counters).split("|")
         crowd = background.submit(_crowd, workload, "on")

@@ -4,7 +4,7 @@ import struct
 
 from ..harness.bandwidth import peak_gb_per_second
 from ..harness.clients import Run
-from ..harness.kernels import Kernel
+from ..harness.kernels import Kernel, wait_until_compiled
 from ..harness.report import Ratio
 from ..harness.timing import check_same
 from ..numbers.workload import Workload
@@ -37,9 +37,9 @@ def bandwidth(workload: Workload) -> None:
         for name, column in SUMS.items():
             with table.row(name) as row:
                 sql = f"SELECT sum({column}) FROM numbers WHERE {MOST_ROWS}"
+                kernel = Kernel(session, sql).tune()
                 check_same(session.run(sql), session.run_disabled(sql), "PostgreSQL")
                 bench.save_plan(session, f"bandwidth-{name}", sql)
-                kernel = Kernel(session, sql).tune()
                 row["size"] = kernel.column("threads_per_block || ' x ' || blocks_per_sm")
                 row["ms"] = ms = kernel.best_ms(RUNS)
                 packed_bytes = session.query(
@@ -70,10 +70,12 @@ def fast_math(workload: Workload) -> None:
                     f"SELECT max({expression}) FROM numbers WHERE {SAMPLE} GROUP BY c ORDER BY c"
                 )
                 exact = session.run_disabled(sample)
+                wait_until_compiled(session, sample)
                 check_same(session.run(sample), exact, "PostgreSQL")
                 row["exact"] = Kernel(session, timed).tune().best_ms(RUNS)
                 with session.setting("gpujoin.fast_math", "on"):
                     row["fast"] = Kernel(session, timed).tune().best_ms(RUNS)
+                    wait_until_compiled(session, sample)  # the interpreter is always exact
                     fast = session.run(sample)
                 pairs = zip(_bits(fast, letters), _bits(exact, letters), strict=True)
                 errors = [abs(a - b) for a, b in pairs]
